@@ -1,0 +1,31 @@
+"""The `hushfleet` command. Each subcommand imports what it needs only when it runs."""
+
+import signal
+import sys
+
+import typer
+
+from hushfleet.errors import InputError, RunError
+
+app = typer.Typer(
+    help="Robot teams that keep working when the world changes and the radio is scarce.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _group() -> None:
+    # SIGTERM unwinds as Ctrl-C does, so that bags close and child processes end.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+
+
+def main() -> None:
+    """The one place where errors become messages and exit codes."""
+    try:
+        app()
+    except (InputError, RunError, OSError) as error:
+        print(f"hushfleet: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
