@@ -1,1 +1,23 @@
-"""Hushfleet."""
+"""Robot teams that keep working when the world changes and the radio is scarce."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hushfleet import maps, planning, resilience
+    from hushfleet.envs import batch_env, parallel_env
+    from hushfleet.loading import load_scenario
+    from hushfleet.running import run
+
+__all__ = ["batch_env", "load_scenario", "maps", "parallel_env", "planning", "resilience", "run"]
+
+_HOMES = {"batch_env": "envs", "parallel_env": "envs", "load_scenario": "loading", "run": "running"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `hushfleet --help` does not wait for numba.
+    if name in _HOMES:
+        return getattr(import_module(f"hushfleet.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"hushfleet.{name}")
+    raise AttributeError(f"module 'hushfleet' has no attribute {name!r}")

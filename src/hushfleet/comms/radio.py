@@ -1,0 +1,40 @@
+"""The radio model: who hears which broadcast, and when."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from hushfleet.records import Ints
+from hushfleet.scenario import Channel
+
+_RADIO_STREAM = 1
+_NOTHING = np.empty(0, np.int32)
+
+
+class Radio:
+    def __init__(self, channel: Channel, robots: int, seed: int) -> None:
+        self._channel = channel
+        self._robots = robots
+        self._random = np.random.default_rng([seed, _RADIO_STREAM])
+        self._in_flight: dict[int, list[tuple[int, int, np.ndarray]]] = defaultdict(list)
+
+    def send(self, step: int, senders: np.ndarray, positions: np.ndarray) -> None:
+        """Put one step's broadcasts on the air. Range is judged from the true positions at that step."""
+        channel = self._channel
+        if any(start <= step < end for start, end in channel.jamming):
+            return
+        for sender in senders:
+            reached = self._random.random(self._robots) >= channel.loss
+            if channel.range is not None:
+                reached &= np.linalg.norm(positions - positions[sender], axis=1) <= channel.range
+            reached[sender] = False
+            self._in_flight[step + 1 + channel.delay].append((sender, step, reached))
+
+    def arrivals(self, step: int) -> list[tuple[Ints, Ints]]:
+        """For each robot, the senders and steps of the broadcasts that it hears before acting at this step."""
+        due = self._in_flight.pop(step, None)
+        if due is None:
+            return [(_NOTHING, _NOTHING)] * self._robots
+        senders, steps, reached = zip(*due, strict=True)
+        sender_array, step_array = np.array(senders, np.int32), np.array(steps, np.int32)
+        return [(sender_array[heard], step_array[heard]) for heard in np.transpose(reached)]

@@ -1,0 +1,58 @@
+"""What robots broadcast, what they hold in common, and the blueprint that follows from it.
+
+As in `records`, each class has the fields of the `hushfleet_msgs` message of its name, in order.
+"""
+
+import zlib
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from hushfleet.records import Floats, Ints, Transitions, empty
+
+HEADER_BYTES = 6  # sender and step
+
+
+def arrays_of(record: Any) -> list[np.ndarray]:
+    """Every array in a record and in the records that it holds."""
+    found = []
+    for member in fields(record):
+        value = getattr(record, member.name)
+        if is_dataclass(value):
+            found += arrays_of(value)
+        elif isinstance(value, np.ndarray):
+            found.append(value)
+    return found
+
+
+@dataclass(slots=True)
+class Broadcast:
+    sender: int
+    step: int
+    transitions: Transitions = field(default_factory=Transitions)
+
+    def size_and_crc(self) -> tuple[int, int]:
+        """Bytes on the air (the header and the arrays' contents), and a checksum of those contents."""
+        payload = b"".join(array.tobytes() for array in arrays_of(self))
+        return HEADER_BYTES + len(payload), zlib.crc32(payload)
+
+
+@dataclass(slots=True)
+class Knowledge:
+    step: int
+    episode: int
+
+
+@dataclass(slots=True)
+class Blueprint:
+    step: int
+    sha256: str
+    robots: int
+    positions: Floats
+    actions: Ints = empty(np.int32)
+    vertices: Ints = empty(np.int32)
+
+    @property
+    def short_id(self) -> int:
+        return int(self.sha256[:16], 16)

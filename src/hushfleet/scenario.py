@@ -1,0 +1,93 @@
+"""The typed scenario. Each world adds its own keys in a subclass."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from hushfleet.perturbation import Perturbation
+from hushfleet.settings import Settings
+
+FORMAT_VERSION = 1
+MAX_AGENTS = 2000
+
+Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Share = Annotated[float, Field(ge=0, le=1)]
+ProtocolName = Annotated[Literal["none", "random", "full", "mandatory", "surprise"], Word]
+
+
+class Channel(Settings):
+    """The radio between robots."""
+
+    bandwidth: int = Field(4, ge=1, le=1024)  # items in one broadcast; the `full` control is exempt
+    window: int = Field(10, ge=1, le=1024)  # steps between broadcasts of transitions
+    loss: Share = 0.0  # drawn for each receiver
+    delay: int = Field(0, ge=0, le=1000)  # at 0, a broadcast is heard before the next step's action
+    range: float | None = Field(None, gt=0)  # metres
+    jamming: list[tuple[int, int]] = Field(default_factory=list)  # [first step, step after the last]
+
+    @field_validator("jamming")
+    @classmethod
+    def _periods_run_forward(cls, periods: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        if any(not 0 <= start < end for start, end in periods):
+            raise ValueError("each period is [start, end] in steps, with 0 <= start < end")
+        return periods
+
+
+class Learning(Settings):
+    """How `hushfleet train` learns, and whether robots go on learning during a run."""
+
+    algorithm: Annotated[Literal["dqn", "qmix"], Word] = "dqn"
+    steps: int = Field(1_000_000, ge=1)  # summed over the worlds
+    worlds: int = Field(64, ge=1, le=16_384)
+    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([128, 128], min_length=1, max_length=8)
+    gamma: float = Field(0.95, ge=0, lt=1)
+    td_lambda: Share = 0.6
+    rate: float = Field(1e-3, gt=0, le=1)
+    batch: int = Field(256, ge=1, le=65_536)
+    replay: int = Field(100_000, ge=1, le=10_000_000)
+    reward_scale: float = Field(1.0, gt=0)
+    target_rate: float = Field(0.02, gt=0, le=1)
+    exploration: Share = 0.05  # the share of random actions, once it has fallen from 1
+    confusion: Annotated[Literal["absolute", "relative"], Word] = "absolute"
+    device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
+    online: bool = False
+    online_rate: float = Field(3e-4, gt=0, le=1)
+    online_batch: int = Field(64, ge=1, le=65_536)
+    online_every: int = Field(1, ge=1)  # steps between updates
+    online_exploration: Share = 0.05
+
+
+class Scenario(Settings):
+    """Everything that a run depends on. All of it is common knowledge but `perturbations`."""
+
+    version: int = Field(FORMAT_VERSION, ge=1)
+    name: str = Field("", max_length=200)
+    world: str
+    agents: int = Field(3, ge=1, le=MAX_AGENTS)
+    steps: int = Field(1000, ge=1, le=2**31 - 1)
+    seed: int = Field(0, ge=0, le=2**63 - 1)
+    map: str | None = None  # a shipped name, a path, or the text grid itself
+    policy: str = "random"
+    protocol: ProtocolName = "none"
+    sensing: Literal["none", "full"] | float = "full"
+    priors: bool = False
+    rate: float = Field(0.0, ge=0, le=1000)  # steps a second over ROS; 0 is lockstep
+    channel: Channel = Field(default_factory=Channel)
+    learning: Learning = Field(default_factory=Learning)
+    perturbations: list[Perturbation] = Field(default_factory=list, max_length=10_000)
+
+    @field_validator("sensing", mode="before")
+    @classmethod
+    def _sensing_is_named_or_a_radius(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.lower() in ("none", "full"):
+            return value.lower()
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+            raise ValueError(f"give `none`, `full` or a radius of 0 or more, not {value!r}")
+        return value
+
+    @property
+    def sensing_radius(self) -> float:
+        if isinstance(self.sensing, str):
+            return math.inf if self.sensing == "full" else 0.0
+        return self.sensing

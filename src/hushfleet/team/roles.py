@@ -1,0 +1,81 @@
+"""The two things that run on each robot. The in-process loop and the ROS nodes call them alike."""
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
+from hushfleet.records import Action, Observation
+from hushfleet.scenario import Scenario
+
+
+class Decision(NamedTuple):
+    action: int
+    broadcast: Broadcast | None = None
+    confusion: float = 0.0
+    blueprint: int = 0  # the short id of the blueprint in force
+
+    def as_action(self, step: int, robot: int) -> Action:
+        size, crc = self.broadcast.size_and_crc() if self.broadcast else (0, 0)
+        return Action(step, robot, self.action, self.confusion, self.blueprint, size, crc)
+
+
+class Robot(ABC):
+    """A step is `observe`, then `adopt` for as long as `plan_request` asks, then `act`.
+
+    No call blocks, so several robots and their planners can share one thread.
+    """
+
+    @abstractmethod
+    def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
+        """Take in the robot's own sensors and the broadcasts that reached it. Steps may be skipped."""
+
+    @abstractmethod
+    def plan_request(self) -> Knowledge | None:
+        """What the robot's own planner should plan from, if the robot needs a new blueprint."""
+
+    @abstractmethod
+    def adopt(self, blueprint: Blueprint) -> None: ...
+
+    @abstractmethod
+    def act(self) -> Decision: ...
+
+
+class Planner(ABC):
+    """The convention of operation."""
+
+    @abstractmethod
+    def plan(self, knowledge: Knowledge) -> Blueprint:
+        """A function of the scenario and the knowledge alone, whatever was asked before."""
+
+
+# Worlds that are not listed have learning robots, and no planner.
+ROBOTS = {"warehouse": "warehouse.robot:WarehouseRobot"}
+PLANNERS = {"spread": "spread_planner:SpreadPlanner", "warehouse": "warehouse.planner:WarehousePlanner"}
+
+
+def _named(path: str) -> Any:
+    module, attribute = path.split(":")
+    return getattr(import_module(f"hushfleet.team.{module}"), attribute)
+
+
+def _as_robots_know_it(scenario: Scenario) -> Scenario:
+    return scenario.model_copy(update={"perturbations": []})
+
+
+def make_robot(scenario: Scenario, index: int) -> Robot:
+    kind = _named(ROBOTS.get(scenario.world, "learning_robot:LearningRobot"))
+    return kind(_as_robots_know_it(scenario), index)
+
+
+def uses_planner(scenario: Scenario) -> bool:
+    wanted = scenario.priors or scenario.policy == "blueprint" or scenario.world in ROBOTS
+    return wanted and scenario.world in PLANNERS
+
+
+def make_planner(scenario: Scenario) -> Planner:
+    return _named(PLANNERS[scenario.world])(_as_robots_know_it(scenario))
+
+
+def robot_names(scenario: Scenario) -> list[str]:
+    return [f"robot_{index}" for index in range(scenario.agents)]

@@ -1,0 +1,5 @@
+# All that one robot says to the team in one step.
+
+uint16 sender
+uint32 step
+Transitions transitions

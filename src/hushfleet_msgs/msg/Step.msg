@@ -1,0 +1,16 @@
+# The truth about one step, for bags and tools. No robot subscribes to it.
+# Arrays have one entry for each robot.
+
+uint32 step
+uint32 episode
+Scene scene             # before the actions
+int32[] actions
+float32[] rewards
+float64 utility         # deliveries, apples or goals gained; on spread, the mean reward
+uint32 collisions
+float32[] confusion     # this and the next three are copied from each Action
+uint64[] blueprints
+uint32[] sent_bytes
+uint32[] sent_crcs
+uint32 observation_crc  # CRC-32 of all robots' observations
+string[] perturbations  # one line for each change made just before this step
