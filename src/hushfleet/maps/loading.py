@@ -1,0 +1,63 @@
+"""One entry point for every kind of map."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from hushfleet.errors import InputError
+from hushfleet.files import read_text
+from hushfleet.maps.grid import Grid
+from hushfleet.maps.roadmap import Roadmap
+from hushfleet.maps.text import WALLS, read_movingai_map, read_text_grid
+
+DRAWN_CELL_SIZE = 1.0
+SURVEYED_CELL_SIZE = 0.5  # room for a TurtleBot 4, which is 0.34 m across
+
+
+def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
+    """Load a file (`.map`, `.yaml`, `.graphml`, else a text grid), an inline text grid, a `Grid` or a graph.
+
+    `cell_size` is in metres. A `map_server` map is coarsened to it (0.5 unless given), and a drawn
+    grid is scaled to it (1 unless given).
+    """
+    if cell_size is not None and not 0 < cell_size < math.inf:
+        raise InputError(f"cell_size is {cell_size}; it must be a positive number of metres")
+    drawn_size = cell_size or DRAWN_CELL_SIZE
+    if isinstance(source, Roadmap):
+        return source
+    if isinstance(source, Grid):
+        return _join_cells(source, "map", cell_size)
+    if isinstance(source, str) and ("\n" in source or set(source) <= set(WALLS + ".")):
+        return _join_cells(read_text_grid(source, "map", drawn_size), "map")
+    if isinstance(source, str | Path):
+        return _load_file(Path(source), cell_size)
+    from hushfleet.maps.lanes import roadmap_from_graph
+
+    return roadmap_from_graph(source, "lane graph", drawn_size)
+
+
+def _load_file(path: Path, cell_size: float | None) -> Roadmap:
+    drawn_size = cell_size or DRAWN_CELL_SIZE
+    match path.suffix.lower():
+        case ".map":
+            return _join_cells(read_movingai_map(path, drawn_size), path)
+        case ".yaml" | ".yml":
+            from hushfleet.maps.map_server import read_map_server
+
+            grid = read_map_server(path)
+            return _join_cells(grid, path, cell_size or max(SURVEYED_CELL_SIZE, grid.resolution))
+        case ".graphml" | ".xml":
+            from hushfleet.maps.lanes import read_graphml
+
+            return read_graphml(path, drawn_size)
+        case ".pgm" | ".png":
+            raise InputError(f"{path}: an image has no scale; give the map_server YAML file that names it")
+        case _:
+            return _join_cells(read_text_grid(read_text(path), str(path), drawn_size), path)
+
+
+def _join_cells(grid: Grid, source: str | Path, coarsen_to: float | None = None) -> Roadmap:
+    try:
+        return Roadmap.from_grid(grid.coarsened(coarsen_to) if coarsen_to else grid)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

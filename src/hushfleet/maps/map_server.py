@@ -1,0 +1,71 @@
+"""ROS `map_server` maps: a YAML file and the image that it names."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from hushfleet.errors import InputError
+from hushfleet.files import read_yaml
+from hushfleet.maps.grid import Grid
+
+MAX_PIXELS = 2**26
+# Map savers write this grey for unknown space, and the common `free_thresh: 0.25` would read it as free.
+UNKNOWN_GREY = 205
+_MODES = ("trinary", "scale", "raw")
+
+
+def read_map_server(path: Path) -> Grid:
+    """The map at its own resolution. Only space that is known to be free counts as free."""
+    settings = read_yaml(path)
+    for key in ("image", "resolution", "origin", "free_thresh", "occupied_thresh"):
+        if settings.get(key) is None:
+            raise InputError(f"{path}: the key `{key}` is missing; a map_server map needs it")
+    resolution = _number(settings["resolution"], path, "resolution", 1e-6, 1e6)
+    if not isinstance(settings["origin"], list) or len(settings["origin"]) != 3:
+        raise InputError(f"{path}: `origin` must be [x, y, yaw]")
+    x, y, yaw = (_number(part, path, "origin", -1e9, 1e9) for part in settings["origin"])
+    occupied_above = _number(settings["occupied_thresh"], path, "occupied_thresh", 0, 1)
+    free_below = _number(settings["free_thresh"], path, "free_thresh", 0, occupied_above)
+    negate = _number(settings.get("negate", 0), path, "negate", 0, 1)
+    mode = str(settings.get("mode", "trinary")).lower()
+    if mode not in _MODES:
+        raise InputError(f"{path}: `mode` is {mode!r}; use one of {', '.join(_MODES)}")
+
+    grey, opaque = _read_image(path.parent / str(settings["image"]), path)
+    shades = np.arange(256)
+    if mode == "raw":
+        is_free = shades / 100 < free_below
+    else:
+        is_free = (shades if negate else 255 - shades) / 255 < free_below
+        is_free[UNKNOWN_GREY] &= mode != "trinary"
+    return Grid(is_free[grey] & opaque, resolution, (x, y, yaw))
+
+
+def _number(value: Any, path: Path, key: str, low: float, high: float) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not low <= number <= high:
+        raise InputError(f"{path}: `{key}` is {value!r}; it must be a number from {low:g} to {high:g}")
+    return number
+
+
+def _read_image(path: Path, named_by: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """Each pixel's mean of red, green and blue, and whether it is opaque."""
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(f"larger than the limit of {MAX_PIXELS:,} pixels")
+            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+                grey = (np.asarray(image) >> 8).astype(np.uint8)
+                return grey, np.ones(grey.shape, np.bool_)
+            pixels = np.asarray(image.convert("RGBA"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{named_by}: `image` must name a whole PGM or PNG file; {path}: {cause}") from None
+    return (pixels[..., :3].sum(axis=2, dtype=np.uint16) // 3).astype(np.uint8), pixels[..., 3] == 255
