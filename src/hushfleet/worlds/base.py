@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from hushfleet.errors import InputError
 from hushfleet.records import Scene
 from hushfleet.scenario import Scenario
 
 if TYPE_CHECKING:
     from hushfleet.maps import Grid
+    from hushfleet.worlds.layout import Layout
+    from hushfleet.worlds.mdp import Mdp
 
 IDLE = -1  # the action of a robot that missed its turn: it does nothing, in every world
 
@@ -31,11 +34,17 @@ class Outcome(NamedTuple):
 
 
 class World(ABC):
-    """An episode's layout depends on the seed and the episode's number alone, never on actions or noise."""
+    """How an episode starts depends on the seed and the episode's number alone, never on actions or noise.
+
+    To take perturbations of its map, a world sets `layout`, lists the kinds in `perturbation_kinds`, and
+    implements `places` and `rearrange`. `Schedule` does all the checking, sampling and waiting.
+    """
 
     scenario_type: ClassVar[type[Scenario]] = Scenario
+    perturbation_kinds: ClassVar[tuple[str, ...]] = ("breakdown",)
     senses: Senses
     action_count: int
+    layout: "Layout"
 
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.agents = scenario.agents
@@ -69,3 +78,19 @@ class World(ABC):
     def grid(self) -> "Grid | None":
         """The walls as they are now, or None for a world that has no grid."""
         return None
+
+    def places(self) -> np.ndarray:
+        """The vertex of `layout.roadmap` on which each robot stands, as integers [batch, agents]."""
+        raise NotImplementedError
+
+    def rearrange(self, layout: "Layout") -> None:
+        """Make an already checked layout `self.layout`, for the whole batch, from now on and across resets.
+
+        In a batch of one, no robot stands on a place that closes. In a larger batch some may, and they
+        must be able to go on: by stepping aside, or by driving out.
+        """
+        raise NotImplementedError
+
+    def mdp(self, layout: "Layout") -> "Mdp":
+        """What one robot faces under a layout, state by state, for the `song` distance."""
+        raise InputError("measure: this world has too many states to list for `song`; use `share` or `edits`")

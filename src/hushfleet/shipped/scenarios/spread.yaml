@@ -1,0 +1,3 @@
+world: spread
+agents: 3
+policy: random

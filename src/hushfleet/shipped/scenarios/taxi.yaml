@@ -1,0 +1,4 @@
+world: taxi
+agents: 2
+passengers: 2
+policy: random
