@@ -2,12 +2,19 @@
 
 from importlib import import_module
 
+import numpy as np
+
 from hushfleet.errors import InputError
+from hushfleet.perturbation import Perturbation
 from hushfleet.scenario import Scenario
 from hushfleet.settings import suggestion
 from hushfleet.worlds.base import World
 
+MAX_BATCH = 2**20
 WORLDS = {
+    "apples": "apples:Apples",
+    "cleanup": "commons:Cleanup",
+    "harvest": "commons:Harvest",
     "spread": "spread:Spread",
     "taxi": "taxi:Taxi",
     "warehouse": "warehouse:Warehouse",
@@ -15,11 +22,28 @@ WORLDS = {
 
 
 def world_type(name: str) -> type[World]:
-    if name.lower() not in WORLDS:
+    """The class for a world's name, or for the import path `module:factory` of a PettingZoo environment."""
+    path = "external:External" if ":" in name else WORLDS.get(name.lower())
+    if path is None:
         raise InputError(f"no world is named `{name}`; {suggestion(name, list(WORLDS))}")
-    module, attribute = WORLDS[name.lower()].split(":")
+    module, attribute = path.split(":")
     return getattr(import_module(f"hushfleet.worlds.{module}"), attribute)
 
 
 def make_world(scenario: Scenario, batch: int = 1) -> World:
-    return world_type(scenario.world)(scenario, batch)
+    if not isinstance(batch, int | np.integer) or not 1 <= batch <= MAX_BATCH:
+        raise InputError(f"batch: give a whole number from 1 to {MAX_BATCH:,}, not {batch!r}")
+    return world_type(scenario.world)(scenario, int(batch))
+
+
+def warm_up() -> None:
+    """Compile every world's kernels into the disk cache, so that no run has to wait for them."""
+    from hushfleet.worlds.batch_env import BatchEnv
+
+    for name in WORLDS:
+        kind = world_type(name)
+        quirk = Perturbation(kind="reward", cells=[(0, 0)], action=0, amount=1)
+        scenario = kind.scenario_type(world=name, perturbations=[quirk] if name == "spread" else [])
+        envs = BatchEnv(scenario, 1)
+        envs.reset()
+        envs.step(np.zeros((1, scenario.agents), np.int64))

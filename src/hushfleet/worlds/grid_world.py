@@ -14,12 +14,12 @@ from hushfleet.maps import COMPASS, NO_VERTEX, Grid, Roadmap, load_map, parse_ch
 from hushfleet.maps.text import WALLS
 from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
-from hushfleet.worlds.kernel_world import KernelWorld
+from hushfleet.worlds.kernel_world import MAP_KINDS, KernelWorld
 from hushfleet.worlds.layout import Layout, Places
-from hushfleet.worlds.streams import below
 
 MAX_SIDE = 1024
-START = "P"
+START, APPLE = "P", "A"
+GRID_KINDS = (*MAP_KINDS, "move", "remove")
 UNREACHED = 2**30
 MOVES = len(COMPASS)
 
@@ -74,14 +74,13 @@ def drawn_layout(drawing: np.ndarray) -> Layout:
     return layout
 
 
-def with_room_for(layout: Layout, agents: int) -> Layout:
-    """For worlds in which each robot needs a cell of its own."""
-    if len(layout.open_starts) < agents:
-        raise InputError(
-            f"agents: the map has {len(layout.open_starts)} cells to start on, too few for {agents}; "
-            f"mark more with `{START}`, or none to start anywhere"
-        )
-    return replace(layout, starts_needed=agents)
+def orchard_layout(drawing: np.ndarray) -> Layout:
+    """A drawing's walls, starts and apple sites. Robots that may start anywhere start off the sites."""
+    layout, sites = drawn_layout(drawing), marked(drawing, APPLE)
+    layout = replace(layout, resources=sites, starts=layout.starts & (drawing.ravel() != APPLE))
+    if not len(sites) or not len(layout.open_starts):
+        raise InputError(f"map: it needs apple sites, marked `{APPLE}`, and floor to start on")
+    return layout
 
 
 @kernel
@@ -101,12 +100,13 @@ def distances_from(exits: np.ndarray, source: int) -> np.ndarray:
 
 
 @inline_kernel
-def draw_free_start(starts: np.ndarray, taken: np.ndarray, streams: np.ndarray, world: int) -> int:
-    """A start on which `taken[world]` is zero. It takes one draw however crowded the starts are."""
-    index = below(streams, world, len(starts))
-    while taken[world, starts[index]]:
-        index = (index + 1) % len(starts)
-    return starts[index]
+def insert_in_order(keys: np.ndarray, order: np.ndarray, robot: int) -> None:
+    """Extend `order`, which sorts the robots before this one by their keys."""
+    slot = robot
+    while slot and keys[order[slot - 1]] > keys[robot]:
+        order[slot] = order[slot - 1]
+        slot -= 1
+    order[slot] = robot
 
 
 class GridWorld(KernelWorld):
@@ -115,7 +115,7 @@ class GridWorld(KernelWorld):
     shares_cells = True
 
     def __init__(self, scenario: Scenario, batch: int, episode_steps: int, layout: Layout) -> None:
-        super().__init__(scenario, batch, episode_steps)
+        super().__init__(scenario, batch, episode_steps, layout)
         assert layout.roadmap.grid is not None and layout.roadmap.cells is not None
         self.height, self.width = layout.roadmap.grid.free.shape
         self.cells = layout.roadmap.cells
@@ -128,16 +128,16 @@ class GridWorld(KernelWorld):
     def grid(self) -> Grid:
         return Grid(~self.layout.closed.reshape(self.height, self.width))
 
-    def rearrange(self, layout: Layout) -> None:
-        super().rearrange(layout)
+    def _install(self, layout: Layout) -> None:
+        self._starts = layout.open_starts
         for world, agent in np.argwhere(layout.closed[self.at]):
-            self.at[world, agent] = self._nearest_room(world, self.at[world, agent])
+            self.at[world, agent] = self._nearest_room(layout, world, self.at[world, agent])
 
-    def _nearest_room(self, world: int, place: int) -> int:
+    def _nearest_room(self, layout: Layout, world: int, place: int) -> int:
         taken = set() if self.shares_cells else set(self.at[world].tolist())
         queue, queued = deque([place]), {place, NO_VERTEX}
-        while self.layout.closed[place := queue.popleft()] or place in taken:
-            beyond = [n for n in self.layout.roadmap.neighbours[place].tolist() if n not in queued]
+        while layout.closed[place := queue.popleft()] or place in taken:
+            beyond = [n for n in layout.roadmap.neighbours[place].tolist() if n not in queued]
             queue.extend(beyond)
             queued.update(beyond)
         return place

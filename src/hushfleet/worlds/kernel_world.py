@@ -13,6 +13,7 @@ from hushfleet.worlds.base import IDLE, Outcome, World
 from hushfleet.worlds.layout import Layout
 from hushfleet.worlds.streams import new_streams, seed_streams, uniform
 
+MAP_KINDS = ("wall", "open", "transition", "reward", "start", "mixed", "closures", "breakdown")
 MAX_BATCH_BYTES = 2**31
 RUNNING, TERMINATED, TRUNCATED = range(3)
 _NOISE, _SWAPS = (1,), (2,)
@@ -27,6 +28,7 @@ class Episodes(NamedTuple):
     steps: np.ndarray  # int64 [batch]
     status: np.ndarray  # uint8 [batch]: RUNNING, TERMINATED or TRUNCATED
     starts: np.ndarray  # the streams that only `reset` draws from
+    rewind: np.ndarray  # those streams as they were before the last reset
     noise: np.ndarray  # the streams for everything else
     broken: np.ndarray  # bool [agents]
     limit: int
@@ -45,6 +47,8 @@ class Quirks(NamedTuple):
 def begin_episode(episodes: Episodes, world: int) -> None:
     episodes.steps[world] = 0
     episodes.status[world] = RUNNING
+    for word in range(episodes.starts.shape[1]):
+        episodes.rewind[world, word] = episodes.starts[world, word]
 
 
 @inline_kernel
@@ -92,12 +96,14 @@ class KernelWorld(World):
     Advancing an ended episode changes nothing and earns nothing.
     """
 
-    def __init__(self, scenario: Scenario, batch: int, episode_steps: int) -> None:
+    def __init__(self, scenario: Scenario, batch: int, episode_steps: int, layout: Layout) -> None:
         super().__init__(scenario, batch)
+        self.layout = layout
         self.episode_steps = episode_steps
         self.episodes = Episodes(
             np.zeros(batch, np.int64),
             np.full(batch, TRUNCATED, np.uint8),
+            new_streams(batch),
             new_streams(batch),
             new_streams(batch),
             self.broken,
@@ -136,7 +142,14 @@ class KernelWorld(World):
         return outcome
 
     def rearrange(self, layout: Layout) -> None:
+        """Episodes that have yet to take a step are drawn again, if the way they start has changed."""
+        before, episodes = self.layout, self.episodes
+        self._install(layout)
         self.layout = layout
+        if before.passengers != layout.passengers or not np.array_equal(before.starts, layout.starts):
+            fresh = (episodes.steps == 0) & (episodes.status == RUNNING)
+            episodes.starts[fresh] = episodes.rewind[fresh]
+            self._reset(fresh)
         self._quirks = None
         if layout.swaps or layout.bonuses:
             shape = (len(layout.closed), self.action_count)
@@ -146,6 +159,10 @@ class KernelWorld(World):
             for key, bonus in layout.bonuses.items():
                 quirks.bonus[key] = bonus
             self._quirks = quirks
+
+    @abstractmethod
+    def _install(self, layout: Layout) -> None:
+        """Ready the kernels' tables for a layout. `self.layout` is still the one before."""
 
     @abstractmethod
     def _reset(self, which: np.ndarray) -> None: ...

@@ -1,11 +1,15 @@
 """Tabular MDPs, and the distance of Song et al. (2016) between two of them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hushfleet.errors import InputError
+from hushfleet.worlds.base import IDLE, World
+from hushfleet.worlds.layout import Layout
 
 MAX_STATES = 50_000
 MAX_PAIRS = 1_000_000
@@ -103,3 +107,41 @@ def song_by_state(first: Mdp, second: Mdp, c: float = 0.5, tolerance: float = 1e
 def song(first: Mdp, second: Mdp, c: float = 0.5, tolerance: float = 1e-9) -> float:
     """The sum over states of the distance from each to its counterpart."""
     return float(song_by_state(first, second, c, tolerance).sum())
+
+
+def check_listable(states: int) -> None:
+    if states > MAX_STATES:
+        raise InputError(
+            f"measure: `song` cannot list over {MAX_STATES:,} states, as here; use `share` or `edits`"
+        )
+
+
+def probed(probe: World, layout: Layout, enter: Callable[[], None], read: Callable[[], np.ndarray]) -> Mdp:
+    """List a deterministic world of one robot by running its own rules once from every state.
+
+    `enter` puts world i of the probe in state i, and `read` gives the state that each is in.
+    """
+    probe.rearrange(replace(layout, swaps={}, bonuses={}))
+    states, actions = probe.batch, probe.action_count
+    # The last column is IDLE's, which is also the index -1.
+    rewards, successors = np.zeros((states, actions + 1)), np.zeros((states, actions + 1), np.int64)
+    for action in (*range(actions), IDLE):
+        probe.reset()
+        enter()
+        places = probe.places()[:, 0].copy()
+        rewards[:, action] = probe.advance(np.full((states, 1), action)).rewards[:, 0]
+        successors[:, action] = read()
+    branches = 2 if layout.swaps else 1
+    listed = Mdp(
+        rewards[:, :IDLE].copy(),
+        successors[:, :IDLE, None].repeat(branches, axis=2),
+        np.tile(np.eye(branches)[0], (states, actions, 1)),
+    )
+    for (place, action), (becomes, chance) in layout.swaps.items():
+        here = places == place
+        listed.rewards[here, action] += chance * (rewards[here, becomes] - rewards[here, action])
+        listed.successors[here, action, 1] = successors[here, becomes]
+        listed.probabilities[here, action] = 1 - chance, chance
+    for (place, action), bonus in layout.bonuses.items():
+        listed.rewards[places == place, action] += bonus
+    return listed

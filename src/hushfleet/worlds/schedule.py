@@ -31,9 +31,9 @@ class _Entry:
 class Schedule:
     """Building one refuses the perturbations that can never happen. It leaves the world as it is."""
 
-    def __init__(self, scenario: Scenario, world: World) -> None:
+    def __init__(self, scenario: Scenario, world: World, seed: int | None = None) -> None:
         self._world = world
-        self._seed = scenario.seed
+        self._seed = scenario.seed if seed is None else seed
         self._step = -1
         self._entries = [
             _Entry(change, number, change.episode or change.every or 0)
@@ -48,6 +48,8 @@ class Schedule:
     def fire_due(self, step: int, episode: int) -> list[str]:
         """Call once before each step's observation. Returns one line for each change that was made."""
         self._step = step
+        if not (self._entries or self._repairs or self._working):
+            return []
         lines = self._repair_due() if self._repairs else []
         for entry in [
             entry for entry in self._entries if entry.change.step <= step and entry.episode <= episode
@@ -68,6 +70,12 @@ class Schedule:
             refuse_any(layout, under_robots, "has a robot on it; wait until it has left")
         self._numbered += 1
         return self._carry_out(entry, layout, line, self._step + 1)
+
+    def undo(self) -> None:
+        """Give the world back as it was. The schedule is of no use afterwards."""
+        self._world.broken[:] = False
+        if self._working:
+            self._world.rearrange(self._works.original)
 
     @cached_property
     def _works(self) -> Roadworks:

@@ -33,6 +33,7 @@ from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.kernel_world import (
+    MAP_KINDS,
     RUNNING,
     Episodes,
     KernelWorld,
@@ -229,22 +230,22 @@ class Spread(KernelWorld):
     """`positions`, `velocities` and `landmarks` are float64 [batch, N, 2], and may be written in place."""
 
     scenario_type = SpreadScenario
-    perturbation_kinds = ("wall", "open", "transition", "reward", "start", "mixed", "closures", "breakdown")
+    perturbation_kinds = MAP_KINDS
     action_count = 5
 
     def __init__(self, scenario: SpreadScenario, batch: int) -> None:
         agents = scenario.agents
         check_size(batch, 24 * agents * (agents + 2))
-        super().__init__(scenario, batch, scenario.episode_steps)
+        everywhere = _ARENA.free.ravel()
+        layout = Layout(Roadmap.from_grid(_ARENA), ~everywhere, starts=everywhere, starts_needed=1)
+        super().__init__(scenario, batch, scenario.episode_steps, layout)
         self.senses = Senses((6 * agents,), np.float32)
         self.positions, self.velocities, self.landmarks = (np.zeros((batch, agents, 2)) for _ in range(3))
         self._scenario = scenario
         self._radius = float(scenario.sensing_radius)
-        everywhere = _ARENA.free.ravel()
-        self.rearrange(Layout(Roadmap.from_grid(_ARENA), ~everywhere, starts=everywhere, starts_needed=1))
+        self.rearrange(layout)
 
-    def rearrange(self, layout: Layout) -> None:
-        super().rearrange(layout)
+    def _install(self, layout: Layout) -> None:
         centres, scenario = layout.roadmap.xy, self._scenario
         walls = [(x, y, _CELL_SIZE / 2) for x, y in centres[layout.closed]]
         self.obstacles = np.array([*scenario.obstacles, *walls], np.float64).reshape(-1, 3)

@@ -18,6 +18,7 @@
 - On a map, `S` is a stand and `P` a start. A map with no stands gets them near its corners.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -31,18 +32,21 @@ from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import IDLE, Outcome, Senses
 from hushfleet.worlds.grid_world import (
+    GRID_KINDS,
     MAX_SIDE,
     MOVES,
     START,
     GridWorld,
     distances_from,
     drawn_layout,
+    insert_in_order,
     marked,
     read_drawing,
     symbolic_dtype,
 )
 from hushfleet.worlds.kernel_world import (
     RUNNING,
+    TERMINATED,
     Episodes,
     bare_kernel,
     begin_episode,
@@ -52,6 +56,7 @@ from hushfleet.worlds.kernel_world import (
 )
 from hushfleet.worlds.keys import EpisodeSteps, unused
 from hushfleet.worlds.layout import Layout
+from hushfleet.worlds.mdp import Mdp, check_listable, probed
 from hushfleet.worlds.streams import below
 
 PICKUP, DROPOFF = MOVES, MOVES + 1
@@ -177,11 +182,7 @@ def _sort_taxis(town: Town, cells: np.ndarray, world: int, keys: np.ndarray, ord
         keys[taxi] = (cells[place, 0] * MAX_SIDE + cells[place, 1]) * 2 + (
             town.bound_for[world, taxi] != NONE
         )
-        slot = taxi
-        while slot and keys[order[slot - 1]] > keys[taxi]:
-            order[slot] = order[slot - 1]
-            slot -= 1
-        order[slot] = taxi
+        insert_in_order(keys, order, taxi)
 
 
 @kernel
@@ -236,10 +237,7 @@ def _town_layout(scenario: TaxiScenario) -> Layout:
 
 class Taxi(GridWorld):
     scenario_type = TaxiScenario
-    perturbation_kinds = (
-        *("wall", "open", "transition", "reward", "start"),
-        *("move", "remove", "mixed", "closures", "breakdown"),
-    )
+    perturbation_kinds = GRID_KINDS
     action_count = 6
 
     def __init__(self, scenario: TaxiScenario, batch: int) -> None:
@@ -251,19 +249,19 @@ class Taxi(GridWorld):
         self.senses = Senses((len(categories),), symbolic_dtype(categories), categories)
         self.bound_for = np.zeros((batch, taxis), np.int64)
         self.waiting = np.zeros((batch, passengers, 2), np.int64)
+        self._scenario = scenario
         self.rearrange(layout)
 
-    def rearrange(self, layout: Layout) -> None:
+    def _install(self, layout: Layout) -> None:
         """Removed passengers are gone from the next episode on. A moved stand keeps its number."""
-        super().rearrange(layout)
+        super()._install(layout)
         stand_at = np.zeros(len(layout.closed), np.int64)
         stand_at[layout.resources] = np.arange(1, len(layout.resources) + 1)
         self._town = Town(self.at, self.bound_for, self.waiting, layout.exits(), stand_at)
-        self._starts = layout.open_starts
         self._distances: np.ndarray | None = None
 
     def observe(self) -> np.ndarray:
-        seen = np.empty((self.batch, self.agents, *self.senses.shape), self.senses.dtype)
+        seen: np.ndarray = np.empty((self.batch, self.agents, *self.senses.shape), self.senses.dtype)
         _observe(self._town, self.cells, seen)
         return seen
 
@@ -283,6 +281,30 @@ class Taxi(GridWorld):
         goals = np.where((bound_for != NONE)[:, None], self._metres[stands[bound_for - 1]], np.float32("nan"))
         scene.goals = goals.ravel()
         return scene
+
+    def mdp(self, layout: Layout) -> Mdp:
+        """A state is a lone taxi's place, and the stand and destination of a lone passenger.
+
+        Her stand is NONE once she is on board, and her destination too once she is delivered.
+        """
+        shape = (len(layout.closed), *[len(layout.resources) + 1] * 2)
+        check_listable(math.prod(shape))
+        places, origins, destinations = np.indices(shape).reshape(3, -1)
+        possible = ((origins != destinations) & (destinations != NONE)) | (origins + destinations == NONE)
+        places, origins, destinations = places[possible], origins[possible], destinations[possible]
+        numbers = possible.cumsum().reshape(shape) - 1
+        probe = Taxi(self._scenario.model_copy(update={"agents": 1, "passengers": 1}), len(places))
+
+        def enter() -> None:
+            probe.at[:, 0], probe.bound_for[:, 0] = places, destinations * (origins == NONE)
+            probe.waiting[:, 0] = np.c_[origins, destinations * (origins != NONE)]
+            probe.episodes.status[destinations == NONE] = TERMINATED
+
+        def read() -> np.ndarray:
+            origin, destination = probe.waiting[:, 0].T
+            return numbers[probe.at[:, 0], origin, destination + probe.bound_for[:, 0]]
+
+        return probed(probe, replace(layout, passengers=1), enter, read)
 
     def scripted_actions(self) -> np.ndarray:
         """A team that sees the true walls and drives shortest paths.
