@@ -5,7 +5,6 @@ from importlib import import_module
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.perturbation import Perturbation
 from hushfleet.scenario import Scenario
 from hushfleet.settings import suggestion
 from hushfleet.worlds.base import World
@@ -40,10 +39,9 @@ def warm_up() -> None:
     """Compile every world's kernels into the disk cache, so that no run has to wait for them."""
     from hushfleet.worlds.batch_env import BatchEnv
 
+    quirk = {"kind": "reward", "cells": [(0, 0)], "action": 0, "amount": 1}
     for name in WORLDS:
-        kind = world_type(name)
-        quirk = Perturbation(kind="reward", cells=[(0, 0)], action=0, amount=1)
-        scenario = kind.scenario_type(world=name, perturbations=[quirk] if name == "spread" else [])
-        envs = BatchEnv(scenario, 1)
+        keys = {"world": name, "perturbations": [quirk] if name == "spread" else []}
+        envs = BatchEnv(world_type(name).scenario_type.model_validate(keys), 1)
         envs.reset()
-        envs.step(np.zeros((1, scenario.agents), np.int64))
+        envs.step(np.zeros((1, envs.agents), np.int64))

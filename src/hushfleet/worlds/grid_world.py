@@ -115,7 +115,8 @@ class GridWorld(KernelWorld):
     shares_cells = True
 
     def __init__(self, scenario: Scenario, batch: int, episode_steps: int, layout: Layout) -> None:
-        super().__init__(scenario, batch, episode_steps, layout)
+        super().__init__(scenario, batch, episode_steps)
+        self.layout = layout
         assert layout.roadmap.grid is not None and layout.roadmap.cells is not None
         self.height, self.width = layout.roadmap.grid.free.shape
         self.cells = layout.roadmap.cells
@@ -128,7 +129,14 @@ class GridWorld(KernelWorld):
     def grid(self) -> Grid:
         return Grid(~self.layout.closed.reshape(self.height, self.width))
 
+    def rearrange(self, layout: Layout) -> None:
+        before = self.layout
+        self._install(layout)
+        super().rearrange(layout)
+        self._redraw_fresh_episodes(before)
+
     def _install(self, layout: Layout) -> None:
+        """Ready the kernels' tables for a layout. `self.layout` is still the one before."""
         self._starts = layout.open_starts
         for world, agent in np.argwhere(layout.closed[self.at]):
             self.at[world, agent] = self._nearest_room(layout, world, self.at[world, agent])

@@ -1,7 +1,7 @@
 """What the worlds whose rules are kernels share: streams, episode clocks, swapped actions and bonuses."""
 
 from abc import abstractmethod
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -21,7 +21,8 @@ _NOISE, _SWAPS = (1,), (2,)
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so needs no reference counts. They cost more than a step's rules."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 class Episodes(NamedTuple):
@@ -96,9 +97,8 @@ class KernelWorld(World):
     Advancing an ended episode changes nothing and earns nothing.
     """
 
-    def __init__(self, scenario: Scenario, batch: int, episode_steps: int, layout: Layout) -> None:
+    def __init__(self, scenario: Scenario, batch: int, episode_steps: int) -> None:
         super().__init__(scenario, batch)
-        self.layout = layout
         self.episode_steps = episode_steps
         self.episodes = Episodes(
             np.zeros(batch, np.int64),
@@ -142,14 +142,7 @@ class KernelWorld(World):
         return outcome
 
     def rearrange(self, layout: Layout) -> None:
-        """Episodes that have yet to take a step are drawn again, if the way they start has changed."""
-        before, episodes = self.layout, self.episodes
-        self._install(layout)
         self.layout = layout
-        if before.passengers != layout.passengers or not np.array_equal(before.starts, layout.starts):
-            fresh = (episodes.steps == 0) & (episodes.status == RUNNING)
-            episodes.starts[fresh] = episodes.rewind[fresh]
-            self._reset(fresh)
         self._quirks = None
         if layout.swaps or layout.bonuses:
             shape = (len(layout.closed), self.action_count)
@@ -160,9 +153,13 @@ class KernelWorld(World):
                 quirks.bonus[key] = bonus
             self._quirks = quirks
 
-    @abstractmethod
-    def _install(self, layout: Layout) -> None:
-        """Ready the kernels' tables for a layout. `self.layout` is still the one before."""
+    def _redraw_fresh_episodes(self, before: Layout) -> None:
+        """If a new layout starts episodes differently, draw again those that have yet to take a step."""
+        layout, episodes = self.layout, self.episodes
+        if before.passengers != layout.passengers or not np.array_equal(before.starts, layout.starts):
+            fresh = (episodes.steps == 0) & (episodes.status == RUNNING)
+            episodes.starts[fresh] = episodes.rewind[fresh]
+            self._reset(fresh)
 
     @abstractmethod
     def _reset(self, which: np.ndarray) -> None: ...

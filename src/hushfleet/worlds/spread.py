@@ -237,15 +237,17 @@ class Spread(KernelWorld):
         agents = scenario.agents
         check_size(batch, 24 * agents * (agents + 2))
         everywhere = _ARENA.free.ravel()
-        layout = Layout(Roadmap.from_grid(_ARENA), ~everywhere, starts=everywhere, starts_needed=1)
-        super().__init__(scenario, batch, scenario.episode_steps, layout)
+        self.layout = Layout(Roadmap.from_grid(_ARENA), ~everywhere, starts=everywhere, starts_needed=1)
+        super().__init__(scenario, batch, scenario.episode_steps)
         self.senses = Senses((6 * agents,), np.float32)
         self.positions, self.velocities, self.landmarks = (np.zeros((batch, agents, 2)) for _ in range(3))
         self._scenario = scenario
         self._radius = float(scenario.sensing_radius)
-        self.rearrange(layout)
+        self.rearrange(self.layout)
 
-    def _install(self, layout: Layout) -> None:
+    def rearrange(self, layout: Layout) -> None:
+        before = self.layout
+        super().rearrange(layout)
         centres, scenario = layout.roadmap.xy, self._scenario
         walls = [(x, y, _CELL_SIZE / 2) for x, y in centres[layout.closed]]
         self.obstacles = np.array([*scenario.obstacles, *walls], np.float64).reshape(-1, 3)
@@ -260,6 +262,7 @@ class Spread(KernelWorld):
             float(scenario.action_noise),
             scenario.end_when_covered,
         )
+        self._redraw_fresh_episodes(before)
 
     def places(self) -> np.ndarray:
         """Agents outside the arena count as being in its nearest cell."""
