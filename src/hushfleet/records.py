@@ -56,6 +56,7 @@ class Observation:
     final_values: Floats = empty(np.float32)
     heard_senders: Ints = empty(np.int32)
     heard_steps: Ints = empty(np.int32)
+    episode_step: int = 0
 
 
 @dataclass(slots=True)

@@ -46,6 +46,7 @@ class Learning(Settings):
     rate: float = Field(1e-3, gt=0, le=1)
     batch: int = Field(256, ge=1, le=65_536)
     replay: int = Field(100_000, ge=1, le=10_000_000)
+    reuse: float = Field(4.0, gt=0, le=1000)  # how often QMIX learns from each step, on average
     reward_scale: float = Field(1.0, gt=0)
     target_rate: float = Field(0.02, gt=0, le=1)
     exploration: Share = 0.05  # the share of random actions, once it has fallen from 1
@@ -73,6 +74,7 @@ class Scenario(Settings):
     sensing: Literal["none", "full"] | float = "full"
     priors: bool = False
     rate: float = Field(0.0, ge=0, le=1000)  # steps a second over ROS; 0 is lockstep
+    processes: int = Field(0, ge=0, le=20)  # that the robots' nodes share; 0 gives small fleets one a node
     channel: Channel = Field(default_factory=Channel)
     learning: Learning = Field(default_factory=Learning)
     perturbations: list[Perturbation] = Field(default_factory=list, max_length=10_000)
@@ -85,6 +87,11 @@ class Scenario(Settings):
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
             raise ValueError(f"give `none`, `full` or a radius of 0 or more, not {value!r}")
         return value
+
+    @property
+    def step_ns(self) -> int:
+        """The simulated time that one step takes."""
+        return round(1e9 / (self.rate or 10))
 
     @property
     def sensing_radius(self) -> float:

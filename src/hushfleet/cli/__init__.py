@@ -1,10 +1,13 @@
 """The `hushfleet` command. Each subcommand imports what it needs only when it runs."""
 
+import os
 import signal
 import sys
 
 import typer
 
+from hushfleet.cli.run import run
+from hushfleet.cli.train import train
 from hushfleet.errors import InputError, RunError
 
 app = typer.Typer(
@@ -14,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (run, train):
+    app.command()(command)
 
 
 @app.callback()
@@ -24,6 +29,8 @@ def _group() -> None:
 
 def main() -> None:
     """The one place where errors become messages and exit codes."""
+    # Hushfleet's arrays are small, and a run is many processes: thread pools would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         app()
     except (InputError, RunError, OSError) as error:

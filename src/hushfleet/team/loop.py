@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.belief import Belief
 from hushfleet.knowledge import Blueprint, Broadcast, Knowledge, arrays_of
+from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.scenario import Scenario
 from hushfleet.team.roles import make_planner, make_robot, uses_planner
@@ -18,7 +20,8 @@ class Turn(NamedTuple):
 
     step: Step
     broadcasts: list[Broadcast]
-    plans: list[tuple[int, Knowledge, Blueprint]]  # by robot
+    beliefs: list[tuple[int, Belief]]  # each new one, with the first robot that had it
+    grid: Grid | None  # the walls, if they are new
 
 
 def _identity(knowledge: Knowledge) -> tuple:
@@ -45,7 +48,7 @@ class Team:
         step = self.simulation.step
         # Planning is a pure function, so robots that know the same can share one computation.
         planned: dict[tuple, Blueprint] = {}
-        plans, actions, sent = [], [], {}
+        beliefs, actions, sent = [], [], {}
         for index, (robot, seen) in enumerate(zip(self.robots, self.simulation.observe(), strict=True)):
             heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
             robot.observe(seen, [self._on_air[when][sender] for when, sender in heard])
@@ -53,12 +56,13 @@ class Team:
                 key = _identity(knowledge)
                 if key not in planned:
                     planned[key] = self.planner.plan(knowledge)
+                    beliefs.append((index, Belief(knowledge, planned[key])))
                 robot.adopt(planned[key])
-                plans.append((index, knowledge, planned[key]))
             decision = robot.act()
             actions.append(decision.as_action(step, index))
             if decision.broadcast and not self.simulation.world.broken[index]:
                 sent[index] = decision.broadcast
         self._on_air[step] = sent
         self._on_air.pop(step - 1 - self.scenario.channel.delay, None)
-        return Turn(self.simulation.advance(actions), list(sent.values()), plans)
+        grid = self.simulation.new_grid()
+        return Turn(self.simulation.advance(actions), list(sent.values()), beliefs, grid)

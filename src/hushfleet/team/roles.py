@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
+from hushfleet.maps import Roadmap
 from hushfleet.records import Action, Observation
 from hushfleet.scenario import Scenario
 
@@ -44,12 +45,14 @@ class Robot(ABC):
 class Planner(ABC):
     """The convention of operation."""
 
+    roadmap: Roadmap  # the map as the scenario has it
+
     @abstractmethod
     def plan(self, knowledge: Knowledge) -> Blueprint:
         """A function of the scenario and the knowledge alone, whatever was asked before."""
 
 
-# Worlds that are not listed have learning robots, and no planner.
+# Worlds that are not listed have the robot that their policy calls for, and no planner.
 ROBOTS = {"warehouse": "warehouse.robot:WarehouseRobot"}
 PLANNERS = {"spread": "spread_planner:SpreadPlanner", "warehouse": "warehouse.planner:WarehousePlanner"}
 
@@ -64,7 +67,7 @@ def _as_robots_know_it(scenario: Scenario) -> Scenario:
 
 
 def make_robot(scenario: Scenario, index: int) -> Robot:
-    kind = _named(ROBOTS.get(scenario.world, "learning_robot:LearningRobot"))
+    kind = _named(ROBOTS.get(scenario.world, "policy_robots:robot_for_policy"))
     return kind(_as_robots_know_it(scenario), index)
 
 

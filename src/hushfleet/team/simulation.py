@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hushfleet.comms.radio import Radio
+from hushfleet.maps import Grid
 from hushfleet.perturbation import Perturbation
 from hushfleet.records import Action, Observation, Step
 from hushfleet.scenario import Scenario
@@ -23,6 +24,7 @@ class Simulation:
         self.world.reset()
         self.step = 0
         self.episode = 0
+        self._began = 0
         self.changes: list[str] = []  # the perturbations of this step
         self._schedule = Schedule(scenario, self.world)
         self._radio = Radio(scenario.channel, scenario.agents, scenario.seed)
@@ -44,7 +46,7 @@ class Simulation:
         rewards = last.rewards[0].tolist() if last else [0.0] * len(values)
         ended = (bool(last.terminated[0]), bool(last.truncated[0])) if last else (False, False)
         return [
-            Observation(self.step, self.episode, own, action, reward, *ended, final, *heard)
+            Observation(self.step, self.episode, own, action, reward, *ended, final, *heard, self.step - self._began)
             for own, action, reward, final, heard in zip(
                 values,
                 self._actions.tolist(),
@@ -54,6 +56,10 @@ class Simulation:
                 strict=True,
             )
         ]
+
+    def new_grid(self) -> Grid | None:
+        """After `observe`, the walls if this is the first step or the world has just changed."""
+        return self.world.grid() if self.step == 0 or self.changes else None
 
     def advance(self, actions: Sequence[Action | None]) -> Step:
         """Apply one action for each robot. A robot that has none, or has broken down, idles in silence."""
@@ -87,6 +93,7 @@ class Simulation:
             self._final = self._sense()
             world.reset()
             self.episode += 1
+            self._began = self.step + 1
         self.step += 1
         self.changes = []
         return record

@@ -13,3 +13,5 @@ float32[] final_values  # if the episode ended, its last observation; `values` o
 # The robot waits for exactly these, and ignores all others.
 int32[] heard_senders
 int32[] heard_steps
+
+uint32 episode_step  # steps since the episode began

@@ -1,0 +1,51 @@
+"""Transitions: what a learner remembers, and what it can broadcast."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hushfleet.records import Transitions
+from hushfleet.worlds.base import Senses
+
+
+class Experience(NamedTuple):
+    """Arrays with the same leading axes. Observations are flat, in the world's own element type."""
+
+    observations: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    next_observations: np.ndarray
+    terminated: np.ndarray
+
+    def pick(self, index: Any) -> "Experience":
+        return Experience(*(array[index] for array in self))
+
+
+def stack(parts: Sequence[Experience]) -> Experience:
+    return Experience(*(np.array(arrays) for arrays in zip(*parts, strict=True)))
+
+
+def pack(experience: Experience) -> Transitions:
+    return Transitions(
+        experience.observations.reshape(-1).view(np.uint8),
+        experience.actions.astype(np.uint8),
+        experience.rewards.astype(np.float32),
+        experience.next_observations.reshape(-1).view(np.uint8),
+        experience.terminated,
+    )
+
+
+def unpack(sent: Transitions, senses: Senses, action_count: int) -> Experience | None:
+    """A teammate's transitions, or None if they could not have come from this world."""
+    count, width = len(sent.actions), math.prod(senses.shape)
+    size = count * width * np.dtype(senses.dtype).itemsize
+    sizes = (len(sent.observations), len(sent.next_observations), len(sent.rewards), len(sent.terminated))
+    if count == 0 or sizes != (size, size, count, count):
+        return None
+    both = np.array([sent.observations, sent.next_observations]).view(senses.dtype).reshape(2, count, width)
+    possible = ((both >= 0) & (both < senses.categories) if senses.categories else np.isfinite(both)).all()
+    if not (possible and sent.actions.max() < action_count and np.isfinite(sent.rewards).all()):
+        return None
+    return Experience(both[0], sent.actions, sent.rewards, both[1], sent.terminated)

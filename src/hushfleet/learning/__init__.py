@@ -1,0 +1,1 @@
+"""Policies and the learners that make them. Acting needs only numpy; learning needs torch."""

@@ -1,0 +1,23 @@
+"""Choosing actions from their values."""
+
+import numpy as np
+
+from hushfleet.scenario import Learning
+
+EXPLORING_SHARE = 0.3  # of training, over which exploration falls from 1 to its final level
+FINAL_RATE_SHARE = 0.05
+
+
+def epsilon_greedy(values: np.ndarray, epsilon: float, random: np.random.Generator) -> np.ndarray:
+    actions = values.argmax(axis=-1)
+    if epsilon:
+        draws = random.random(actions.shape) / epsilon
+        actions = np.where(draws < 1, (draws * values.shape[-1]).astype(np.int64), actions)
+    return actions
+
+
+def schedules(learning: Learning, steps: int) -> tuple[float, float]:
+    """Exploration and the learning rate after this many steps of training."""
+    progress = steps / learning.steps
+    epsilon = max(learning.exploration, 1 - progress / EXPLORING_SHARE)
+    return epsilon, learning.rate * min(1.0, max(FINAL_RATE_SHARE, 2 * (1 - progress)))

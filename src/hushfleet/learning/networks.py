@@ -1,0 +1,99 @@
+"""Trainable networks. They are small, so speed comes from making few torch calls."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch.optim.adam import adam
+
+from hushfleet.errors import InputError
+from hushfleet.learning.policy import Layers
+from hushfleet.learning.storage import Arrays
+
+MAX_WEIGHTS = 50_000_000
+TensorLayers = list[tuple[torch.Tensor, torch.Tensor]]
+
+
+def open_device(name: str) -> torch.device:
+    # One thread is quicker at these sizes, and gives the same sums on any number of cores.
+    torch.set_num_threads(1)
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"learning.device: torch finds no `{name}` on this machine; set learning.device=cpu")
+    return device
+
+
+def initial_layers(sizes: Sequence[int], networks: int, random: np.random.Generator) -> Layers:
+    if networks * sum(inputs * outputs for inputs, outputs in pairwise(sizes)) > MAX_WEIGHTS:
+        raise InputError(f"learning.hidden: over {MAX_WEIGHTS:,} weights in all; use smaller layers or fewer agents")
+    return [
+        (
+            (random.uniform(-1, 1, (networks, inputs, outputs)) / math.sqrt(inputs)).astype(np.float32),
+            np.zeros((networks, 1, outputs), np.float32),
+        )
+        for inputs, outputs in pairwise(sizes)
+    ]
+
+
+def forward(layers: TensorLayers, features: torch.Tensor) -> torch.Tensor:
+    """From [networks, rows, in] to [networks, rows, out]."""
+    for weights, biases in layers[:-1]:
+        features = torch.baddbmm(biases, features, weights).relu_()
+    return torch.baddbmm(layers[-1][1], features, layers[-1][0])
+
+
+class Trainable:
+    """Layers with a slowly following target copy and Adam's moments, each kept in one flat tensor."""
+
+    def __init__(self, layers: Layers, device: torch.device) -> None:
+        arrays = [array for layer in layers for array in layer]
+        self._shapes = [array.shape for array in arrays]
+        flat = torch.tensor(np.concatenate([array.ravel() for array in arrays]), device=device)
+        self._state = {
+            "weights": flat,
+            "target": flat.clone(),
+            "mean": torch.zeros_like(flat),
+            "square": torch.zeros_like(flat),
+            "updates": torch.zeros(1, device=device),
+        }
+        self._leaves = [view.requires_grad_() for view in self._views(flat)]
+        self.layers = _paired(self._leaves)
+        self.target = _paired(self._views(self._state["target"]))
+
+    def descend(self, loss: torch.Tensor, rate: float, target_rate: float) -> None:
+        state = self._state
+        gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
+        # The functional form, because torch's optimiser classes take seconds to import their compiler.
+        adam(
+            *([[state["weights"]], [gradient], [state["mean"]], [state["square"]], [], [state["updates"]]]),
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=0.0,
+            eps=1e-6,
+            maximize=False,
+        )
+        state["target"].lerp_(state["weights"], target_rate)
+
+    def arrays(self) -> Layers:
+        """On the CPU these share memory with the layers, and so follow every update."""
+        return [(weights.detach().cpu().numpy(), biases.detach().cpu().numpy()) for weights, biases in self.layers]
+
+    def snapshot(self) -> Arrays:
+        return {name: tensor.cpu().numpy() for name, tensor in self._state.items()}
+
+    def resume(self, arrays: Arrays) -> None:
+        for name, tensor in self._state.items():
+            tensor.copy_(torch.tensor(arrays[name]))
+
+    def _views(self, flat: torch.Tensor) -> list[torch.Tensor]:
+        parts = flat.split([math.prod(shape) for shape in self._shapes])
+        return [part.view(shape).detach() for part, shape in zip(parts, self._shapes, strict=True)]
+
+
+def _paired(tensors: list[torch.Tensor]) -> TensorLayers:
+    return list(zip(tensors[::2], tensors[1::2], strict=True))

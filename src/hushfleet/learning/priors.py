@@ -1,0 +1,115 @@
+"""Epistemic priors on spread (Walker et al. 2023): a blueprint stands in for teammates that are not seen.
+
+The convention of operation is the cheapest assignment of landmarks, conflict-free routes from CBS on a coarse
+grid, and a controller that drives those routes through the true dynamics.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.errors import InputError
+from hushfleet.learning.features import SharedView
+from hushfleet.maps import Grid, Roadmap
+from hushfleet.planning import Problem, assign, solve
+from hushfleet.worlds.spread import FORCE, RADIUS, TIME_STEP, VELOCITY_KEPT, Spread, SpreadScenario
+
+COASTING_S = TIME_STEP / (1 - VELOCITY_KEPT)  # a particle left alone comes to rest at p + COASTING_S * v
+STRIDE = COASTING_S * TIME_STEP * FORCE  # how far one action moves that resting point
+STRIDES = STRIDE * np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
+LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
+SEARCH_BUDGET = 200_000
+
+
+class Rollout(NamedTuple):
+    positions: np.ndarray  # float32 [batch, steps + 1, agents, 2]
+    actions: np.ndarray  # [batch, steps, agents]
+
+
+def spread_roadmap(scenario: SpreadScenario) -> Roadmap:
+    """Cells about a particle wide, or smaller in a crowd, over the square in which episodes start."""
+    side = max(round(1 / RADIUS), 2 * math.ceil(math.sqrt(scenario.agents)))
+    arena = Grid(np.ones((side, side), np.bool_), 2 / side, (-1.0, -1.0, 0.0))
+    centres = arena.to_metres(np.stack(np.meshgrid(range(side), range(side)), axis=-1))
+    for x, y, radius in scenario.obstacles:
+        arena.free[np.linalg.norm(centres - (x, y), axis=-1) < radius + RADIUS] = False
+    if arena.free.sum() < scenario.agents:
+        raise InputError("obstacles: they leave fewer free cells than there are agents; use fewer or smaller ones")
+    return Roadmap.from_grid(arena)
+
+
+def _millimetres(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Whole-number distances [batch, points, others], so that no tie hangs on rounding."""
+    offsets = points[:, :, None] - others[:, None]
+    return np.rint(1000 * np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2)).astype(np.int64)
+
+
+class Convention:
+    def __init__(self, scenario: SpreadScenario, batch: int) -> None:
+        self.roadmap = spread_roadmap(scenario)
+        self._steps = scenario.episode_steps
+        self._model = Spread(scenario.model_copy(update={"action_noise": 0.0, "end_when_covered": False}), batch)
+        self._model.seed(0)
+        assert self.roadmap.grid is not None
+        self._cells_per_step = STRIDE / self.roadmap.grid.resolution
+
+    def roll_out(self, starts: np.ndarray, landmarks: np.ndarray) -> Rollout:
+        """The blueprints for episodes that begin at rest, from points [batch, agents, 2]."""
+        waypoints = self._waypoints(starts, landmarks)
+        model = self._model
+        model.reset()
+        model.positions[:] = starts
+        positions, actions = [model.positions.astype(np.float32)], []
+        for step in range(self._steps):
+            gap = waypoints[:, :, step] - (model.positions + COASTING_S * model.velocities)
+            actions.append(np.rint(1e6 * ((gap[:, :, None] - STRIDES) ** 2).sum(axis=-1)).argmin(axis=-1))
+            model.advance(actions[-1])
+            positions.append(model.positions.astype(np.float32))
+        return Rollout(np.stack(positions, axis=1), np.stack(actions, axis=1))
+
+    def _waypoints(self, starts: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        """Where each agent aims at each step, [batch, agents, steps, 2]: along its route, then its landmark."""
+        centres = self.roadmap.xy
+        choices = np.array([assign(costs) for costs in _millimetres(starts, landmarks)])
+        goals = np.take_along_axis(landmarks, choices[..., None], axis=1)
+        progress = np.ceil(np.arange(1, self._steps + 1) * self._cells_per_step).astype(np.intp)
+        routes = np.zeros((*choices.shape, self._steps), np.intp)
+        to_cells = (_millimetres(points, centres[None]) ** 2 for points in (starts, goals))
+        for route, start_costs, goal_costs in zip(routes, *to_cells, strict=True):
+            problem = Problem(self.roadmap, assign(start_costs), assign(goal_costs))
+            try:
+                vertices = solve(problem, budget=SEARCH_BUDGET).vertices
+            except InputError:  # obstacles wall a landmark off; agents then head straight for their goals
+                continue
+            if vertices.size:
+                route[:] = vertices.take(progress, axis=1, mode="clip")
+        # An agent aims at its landmark itself from its route's last move on.
+        arrived = np.logical_and.accumulate((routes == routes[..., -1:])[..., ::-1], axis=-1)[..., ::-1]
+        return np.where(arrived[..., None], goals[:, :, None], centres[routes])
+
+
+class SpreadView(SharedView):
+    """Adds a seen flag for each teammate and the time. With a plan, priors fill the unseen teammates' slots."""
+
+    def __init__(self, scenario: SpreadScenario, world: Spread) -> None:
+        super().__init__(scenario, world)
+        agents = scenario.agents
+        self._steps = scenario.episode_steps
+        self._teammates = np.array([np.delete(np.arange(agents), robot) for robot in range(agents)])
+        self._slots = slice(4 + 2 * agents, 2 + 4 * agents)
+        self.size += agents + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
+
+    def __call__(self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None) -> np.ndarray:
+        features = super().__call__(observations, robots, step, plan)
+        batch, count = features.shape[:2]
+        own = features[:, :, None, 2:4]
+        sighted = features[..., self._slots].reshape(batch, count, self._teammates.shape[1], 2)
+        seen = sighted.any(axis=-1)
+        parts = [features, seen, np.full((batch, count, 1), step / self._steps, np.float32)]
+        if plan is not None:
+            priors = plan[:, step][:, self._teammates[robots]] - own
+            features[..., self._slots] = np.where(seen[..., None], sighted, priors).reshape(batch, count, -1)
+            times = [min(step + ahead, self._steps) for ahead in (*LOOKAHEAD, self._steps)]
+            parts.append((plan[:, times, robots].swapaxes(1, 2) - own).reshape(batch, count, -1))
+        return np.concatenate(parts, axis=-1, dtype=np.float32)

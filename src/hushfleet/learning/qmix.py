@@ -1,0 +1,142 @@
+"""QMIX (Rashid et al. 2018): one agent network for the team, a monotonic mixer, and TD(lambda) targets."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from hushfleet.errors import InputError
+from hushfleet.learning.acting import epsilon_greedy, schedules
+from hushfleet.learning.networks import TensorLayers, Trainable, forward, initial_layers, open_device
+from hushfleet.learning.policy import Layers, Policy
+from hushfleet.learning.replay import Replay
+from hushfleet.learning.storage import Arrays
+from hushfleet.learning.tasks import Task, task_type
+from hushfleet.scenario import Scenario
+
+MIXER_WIDTH = 16
+HYPER_WIDTH = 64
+MIXER_LAYERS = 2
+
+
+class Episodes(NamedTuple):
+    """Arrays [episodes, steps, ...]. Features and states have one step more than the rest."""
+
+    features: np.ndarray
+    states: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    running: np.ndarray  # False in the padding after an episode's end
+
+
+def mixer_layers(state_size: int, agents: int, random: np.random.Generator) -> Layers:
+    return initial_layers([state_size, HYPER_WIDTH, (agents + 2) * MIXER_WIDTH + 1], 1, random)
+
+
+def mix(hypernetwork: TensorLayers, values: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+    """The team's value [rows], which no agent's value [rows, agents] can lower by rising."""
+    rows, agents = values.shape
+    sizes = [agents * MIXER_WIDTH, MIXER_WIDTH, MIXER_WIDTH, 1]
+    first, bias, second, offset = forward(hypernetwork, states[None])[0].split(sizes, dim=1)
+    hidden = (values[..., None] * first.abs().view(rows, agents, MIXER_WIDTH)).sum(dim=1) + bias
+    return (torch.nn.functional.elu(hidden) * second.abs()).sum(dim=1) + offset[:, 0]
+
+
+def lambda_returns(
+    episodes: Episodes, next_values: np.ndarray, gamma: float, td_lambda: float, reward_scale: float = 1.0
+) -> np.ndarray:
+    """Targets [episodes, steps]. A truncated episode bootstraps from its last state; a terminated one does not."""
+    next_values = next_values * ~episodes.terminated
+    carried = np.zeros_like(next_values)
+    carried[:, :-1] = td_lambda * episodes.running[:, 1:]
+    returns = reward_scale * episodes.rewards + gamma * (1 - carried) * next_values
+    for step in reversed(range(returns.shape[1] - 1)):
+        returns[:, step] += gamma * carried[:, step] * returns[:, step + 1]
+    return returns.astype(np.float32)
+
+
+def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.random.Generator) -> Episodes:
+    task.reset(seed)
+    features, states, steps = [task.features()], [task.state()], []
+    batch, agents, size = features[0].shape
+    running = np.ones(batch, np.bool_)
+    for _ in range(task.horizon):
+        values = policy.values(features[-1].reshape(1, -1, size)).reshape(batch, agents, -1)
+        actions = epsilon_greedy(values, epsilon, random)
+        rewards, terminated, truncated = task.advance(actions)
+        steps.append((actions, (rewards * running).astype(np.float32), terminated, running))
+        running = running & ~(terminated | truncated)
+        features.append(task.features())
+        states.append(task.state())
+    return Episodes(*(np.stack(arrays, axis=1) for arrays in (features, states, *zip(*steps, strict=True))))
+
+
+class QmixTrainer:
+    """`learning.batch` and `learning.replay` count steps, and are rounded to whole episodes."""
+
+    def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
+        self._scenario, self._random = scenario, random
+        self._learning = learning = scenario.learning
+        self._task = task = task_type(scenario)(scenario, learning.worlds)
+        self._device = open_device(learning.device)
+        task.reset(0)
+        _, agents, size = task.features().shape
+        if 4 * learning.worlds * task.horizon * agents * size > 2**30:
+            raise InputError("learning.worlds: one round of episodes would take over 1 GiB; use fewer worlds")
+        agent = initial_layers([size, *learning.hidden, task.action_count], 1, random)
+        self._network = Trainable(agent + mixer_layers(task.state().shape[1], agents, random), self._device)
+        self._replay = Replay(max(1, learning.replay // task.horizon))
+
+    def policy(self) -> Policy:
+        return Policy("qmix", self._network.arrays()[:-MIXER_LAYERS], self._task.fit)
+
+    def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
+        """Play one episode in each world, then learn. Returns the new step count, and figures for the log."""
+        learning, random, task = self._learning, self._random, self._task
+        epsilon, rate = schedules(learning, steps)
+        played = play(task, self.policy(), int(random.integers(2**32, 2**62)), epsilon, random)
+        self._replay.add(played)
+        batch = max(1, learning.batch // task.horizon)
+        for _ in range(max(1, round(learning.reuse * learning.worlds / batch))):
+            self.learn(Episodes(*self._replay.sample(batch, random)), rate)
+        return steps + int(played.running.sum()), _figures(task, played)
+
+    def learn(self, episodes: Episodes, rate: float) -> None:
+        learning, network = self._learning, self._network
+        count, times, agents, size = episodes.features.shape
+        features, states, actions, running = (
+            torch.as_tensor(array, device=self._device)
+            for array in (episodes.features, episodes.states, episodes.actions, episodes.running)
+        )
+        features = features.view(1, -1, size)
+
+        def team_values(layers: TensorLayers, q: torch.Tensor, chosen: torch.Tensor, when: slice) -> torch.Tensor:
+            own = q[:, when].gather(-1, chosen[..., None]).view(-1, agents)
+            return mix(layers[-MIXER_LAYERS:], own, states[:, when].flatten(0, 1)).view(count, -1)
+
+        q = forward(network.layers[:-MIXER_LAYERS], features).view(count, times, agents, -1)
+        with torch.no_grad():
+            target_q = forward(network.target[:-MIXER_LAYERS], features).view(q.shape)
+            following = team_values(network.target, target_q, q[:, 1:].argmax(dim=-1), slice(1, None))
+        targets = lambda_returns(
+            episodes, following.cpu().numpy(), learning.gamma, learning.td_lambda, learning.reward_scale
+        )
+        values = team_values(network.layers, q, actions, slice(-1))
+        errors = (values - torch.as_tensor(targets, device=self._device)) * running
+        network.descend(errors.square().sum() / running.sum(), rate, learning.target_rate)
+
+    def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
+        task = task_type(self._scenario)(self._scenario, episodes)
+        return _figures(task, play(task, self.policy(), seed, 0.0, self._random))
+
+    def snapshot(self) -> Arrays:
+        return self._network.snapshot() | self._replay.snapshot("replay")
+
+    def resume(self, arrays: Arrays) -> None:
+        self._network.resume(arrays)
+        self._replay.resume(arrays, "replay")
+
+
+def _figures(task: Task, played: Episodes) -> dict[str, float]:
+    return {"return_per_agent": float(played.rewards.sum(axis=1).mean())} | task.metrics()

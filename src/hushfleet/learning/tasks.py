@@ -1,0 +1,60 @@
+"""A world as QMIX sees it: each agent's inputs, the true state, and one reward for the team."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from hushfleet.errors import InputError
+from hushfleet.learning.features import SharedView, fit_of, flat_observations
+from hushfleet.scenario import Scenario
+from hushfleet.worlds import make_world
+
+TASKS = {"spread": "hushfleet.learning.spread_task:SpreadTask"}
+
+
+class Task:
+    """A batch of episodes that start together. It holds nothing from one `reset` to the next."""
+
+    view_type = SharedView
+
+    def __init__(self, scenario: Scenario, batch: int) -> None:
+        self.world = make_world(scenario, batch)
+        self.view = self.view_type(scenario, self.world)
+        self.fit: dict[str, Any] = fit_of(scenario, self.world)
+        self.action_count = self.world.action_count
+        self.horizon: int = getattr(scenario, "episode_steps", 1000)
+        self.plan: np.ndarray | None = None
+        self.step = 0
+
+    def reset(self, seed: int) -> None:
+        self.world.seed(seed)
+        self.world.reset()
+        self.step = 0
+
+    def features(self) -> np.ndarray:
+        """float32 [batch, agents, size]"""
+        return self.view(flat_observations(self.world), slice(None), self.step, self.plan)
+
+    def state(self) -> np.ndarray:
+        """float32 [batch, size], for the mixer alone."""
+        return self.world.state()
+
+    def advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The reward per agent, and whether each episode has terminated or been truncated, all [batch]."""
+        outcome = self.world.advance(actions)
+        self.step += 1
+        return outcome.rewards.mean(axis=1), outcome.terminated, outcome.truncated
+
+    def metrics(self) -> dict[str, float]:
+        """Figures of the task's own about the episodes since `reset`."""
+        return {}
+
+
+def task_type(scenario: Scenario) -> type[Task]:
+    if scenario.world in TASKS:
+        module, attribute = TASKS[scenario.world].split(":")
+        return getattr(import_module(module), attribute)
+    if scenario.priors:
+        raise InputError(f"priors: {scenario.world} has no blueprint to take them from; set priors=false")
+    return Task

@@ -1,0 +1,46 @@
+"""A robot that never speaks: it follows its blueprint, or a QMIX policy that takes priors from it."""
+
+import numpy as np
+
+from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
+from hushfleet.learning.policy import Policy
+from hushfleet.learning.tasks import task_type
+from hushfleet.records import Observation
+from hushfleet.scenario import Scenario
+from hushfleet.team.roles import Decision, Robot, uses_planner
+from hushfleet.worlds.base import World
+
+
+class SilentRobot(Robot):
+    def __init__(self, scenario: Scenario, index: int, world: World, policy: Policy | None) -> None:
+        self._index = index
+        self._policy = policy
+        self._plans = uses_planner(scenario)
+        self._view = task_type(scenario).view_type(scenario, world)
+        self._dtype = world.senses.dtype
+        self._blueprint: Blueprint | None = None
+        self._episode = -1
+        self._began = 0
+
+    def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
+        self._seen = observation
+        if observation.episode != self._episode:
+            self._episode, self._blueprint = observation.episode, None
+            self._began = observation.step - observation.episode_step
+
+    def plan_request(self) -> Knowledge | None:
+        return Knowledge(self._began, self._episode) if self._plans and not self._blueprint else None
+
+    def adopt(self, blueprint: Blueprint) -> None:
+        self._blueprint = blueprint
+
+    def act(self) -> Decision:
+        blueprint, index, step = self._blueprint, self._index, self._seen.episode_step
+        if self._policy is None:
+            assert blueprint is not None
+            action = blueprint.actions[step * blueprint.robots + index]
+        else:
+            plan = blueprint.positions.reshape(1, -1, blueprint.robots, 2) if blueprint else None
+            values = self._seen.values.astype(self._dtype)[np.newaxis, np.newaxis]
+            action = self._policy.values(self._view(values, slice(index, index + 1), step, plan)).argmax()
+        return Decision(int(action), blueprint=blueprint.short_id if blueprint else 0)

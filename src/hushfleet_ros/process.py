@@ -1,0 +1,78 @@
+"""The life of one node process: start, spin, and stop cleanly on a signal."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hushfleet.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from hushfleet_ros.base import FleetNode
+
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+NODES = {
+    "simulator": "simulator:SimulatorNode",
+    "recorder": "recorder:RecorderNode",
+    "agent": "agent:AgentNode",
+    "planner": "planner:PlannerNode",
+    "robots": "robots:RobotsNode",
+}
+LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way
+
+
+def node_type(executable: str) -> "type[FleetNode]":
+    module, attribute = NODES[executable].split(":")
+    return getattr(import_module(f"hushfleet_ros.{module}"), attribute)
+
+
+def main(executable: str, arguments: list[str]) -> int:
+    # Signals are taken by a thread of ours, so that none lands in an import or halfway through a callback.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        _spin(executable, arguments)
+    except (InputError, RunError, OSError) as error:
+        print(f"hushfleet {executable}: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def _spin(executable: str, arguments: list[str]) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    executor = SingleThreadedExecutor()
+    stopping = threading.Event()
+
+    def await_signal() -> None:
+        signal.sigwait(STOP_SIGNALS)
+        stopping.set()
+        executor.wake()
+
+    threading.Thread(target=await_signal, daemon=True).start()
+    node = node_type(executable)()  # type: ignore[call-arg]
+    nodes = [node, *node.guests]
+    try:
+        for each in nodes:
+            executor.add_node(each)
+        while not (stopping.is_set() or node.finished):
+            executor.spin_once()
+        deadline = time.monotonic() + LAST_WORDS_S
+        while executable == "recorder" and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=LAST_WORDS_S / 4)
+    finally:
+        node.close()
+        # This also frees the shared-memory segments of DDS.
+        for each in nodes:
+            each.destroy_node()
+        rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

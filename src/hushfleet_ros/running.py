@@ -1,0 +1,28 @@
+"""Running a scenario as ROS nodes, into a results folder."""
+
+from pathlib import Path
+from typing import Any
+
+from hushfleet.errors import RunError
+from hushfleet.results import SUMMARY, claim_folder, read_summary
+from hushfleet.scenario import Scenario
+from hushfleet.team.loop import Team
+from hushfleet_ros.interfaces import ensure_interfaces
+from hushfleet_ros.supervisor import run_graph
+
+
+def prepare(scenario: Scenario, out: Path | None) -> Path:
+    """Refuse bad input before any node starts, and claim the results folder."""
+    # A rehearsed step also compiles the kernels once, rather than in every node.
+    Team(scenario).turn()
+    ensure_interfaces()
+    return claim_folder(out, scenario)
+
+
+def run(scenario: Scenario, out: Path | None = None) -> dict[str, Any]:
+    folder = prepare(scenario, out)
+    run_graph(scenario, folder)
+    figures = read_summary(folder) if (folder / SUMMARY).exists() else {"steps": 0}
+    if figures["steps"] < scenario.steps:
+        raise RunError(f"the simulator was stopped at step {figures['steps']}; {folder} holds the run so far")
+    return figures
