@@ -1,0 +1,241 @@
+"""The team's search, guided by what each conflicting pair of robots must add to its cost."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.planning.cbs.cover import Cover, least_cover, new_cover
+from hushfleet.planning.cbs.diagram import Diagram, new_diagram
+from hushfleet.planning.cbs.rectangles import Layout
+from hushfleet.planning.cbs.splits import best_split, gains
+from hushfleet.planning.cbs.store import Store, add_route, add_rule, new_store, position, recall, remember
+from hushfleet.planning.cbs.tree import (
+    Tree,
+    branch,
+    enqueue,
+    find_rivals,
+    least_bound,
+    new_tree,
+    plant,
+    reseat,
+    routed,
+    take_node,
+)
+from hushfleet.planning.distances import Atlas
+from hushfleet.planning.jit import (
+    FOREVER,
+    MAX_STEPS,
+    NONE,
+    Ints,
+    OutOfRoom,
+    Record,
+    Records,
+    entry,
+    record,
+    routine,
+    variables,
+)
+from hushfleet.planning.primitives import mix, new_meter
+from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
+from hushfleet.planning.timetable import clear
+
+PAIR = record("one other split weight")
+_PAIR_EXPANSIONS = 16
+_MAX_PAIRS = 2**20
+_REUSE_BELOW_WORK = 10**6  # a longer search has touched much memory, which is better given back
+_NO_CELLS = np.empty((0, 2), np.int32)
+
+
+class Workspace(NamedTuple):
+    progress: Record
+    store: Store
+    diagram: Diagram
+    tree: Tree
+    pair_tree: Tree
+    pairs: Records
+    cover: Cover
+    plan: Ints
+
+
+class _Spare(threading.local):
+    """The last search's arrays: making them anew would take far longer than a small search does."""
+
+    shape: tuple[int, int, int] | None = None
+    workspace: Workspace
+
+
+_spare = _Spare()
+
+
+class OptimalSearch:
+    """Can be run in instalments. A thread has one at a time, since the next takes over its arrays."""
+
+    def __init__(self, team: Team, atlas: Atlas, meter: Record) -> None:
+        vertices, robots = len(team.exits), len(team.robots)
+        shape = (vertices, robots, len(team.legs) - robots + 1)
+        if _spare.shape != shape:
+            _spare.workspace, _spare.shape = _new_workspace(*shape), shape
+        roadmap = atlas.roadmap
+        self._team, self._space, self._meter = team, _spare.workspace, meter
+        self._layout = (
+            Layout(_NO_CELLS, _NO_CELLS) if roadmap.grid is None else Layout(roadmap.cells, roadmap.vertex_at)
+        )
+        self._two_way, self._fresh = atlas.two_way, True
+        self.status, self.lower_bound, self._columns = SEARCHING, 0, 0
+
+    def run(self, until: int) -> bool:
+        """Search until the meter reads `until`. True once the question is settled."""
+        fresh, self._fresh = self._fresh, False
+        self.status, self.lower_bound, self._columns = _search(
+            self._team, self._layout, self._space, self._meter, fresh, self._two_way, until
+        )
+        if self._meter["work"] > _REUSE_BELOW_WORK:
+            _spare.__dict__.clear()
+        return self.status != SEARCHING
+
+    def plan(self) -> Ints:
+        robots = len(self._team.robots)
+        return self._space.plan[: robots * self._columns].reshape(robots, -1).copy()
+
+
+def _new_workspace(vertices: int, robots: int, legs: int) -> Workspace:
+    return Workspace(
+        variables("seated"),
+        new_store(vertices, new_meter()),
+        new_diagram(vertices, legs),
+        new_tree(vertices, robots, 2**22),
+        new_tree(vertices, 2, 4 * _PAIR_EXPANSIONS),
+        np.empty(min(robots**2, _MAX_PAIRS), PAIR),
+        new_cover(robots),
+        np.empty(min(robots * (MAX_STEPS + 1), 2**26), np.int32),
+    )
+
+
+@entry
+def _search(
+    team: Team, layout: Layout, space: Workspace, meter: Record, fresh: bool, two_way: bool, until: int
+) -> tuple[int, int, int]:
+    """The status, the lower bound, and how many columns of `space.plan` hold a plan."""
+    store, tree = space.store, space.tree
+    if fresh:
+        _reset(space, two_way)
+    store.meter.work = meter.work
+    while space.progress.seated < len(team.robots) and store.meter.work < until:
+        robot = space.progress.seated
+        route = add_route(
+            store, robot, add_rule(store, NONE, NONE, robot, 0, MAX_STEPS), team.robots[robot].shortest
+        )
+        reseat(team, store, space.diagram, tree, robot, route)
+        space.progress.seated += 1
+        if space.progress.seated == len(team.robots):
+            plant(store, tree)
+    while store.meter.work < until and tree.heap[0] > 0:
+        index = take_node(team, store, space.diagram, tree)
+        node = tree.nodes[index]
+        if node.split == NONE:
+            count = _list_pairs(team, space)
+            if count == 0:
+                meter.work = store.meter.work
+                return FOUND, node.cost + 0, _write_plan(space)
+            bound = node.cost + _examine(team, layout, space, node, space.pairs[:count])
+            if bound > node.bound:
+                if bound < FOREVER:
+                    node.bound = bound
+                    enqueue(tree, index)
+                continue
+        branch(team, store, space.diagram, tree, index)
+    meter.work = store.meter.work
+    if space.progress.seated < len(team.robots):
+        return SEARCHING, 0, 0
+    return SEARCHING if tree.heap[0] else EXHAUSTED, least_bound(tree), 0
+
+
+@routine
+def _reset(space: Workspace, two_way: bool) -> None:
+    state = space.store.state
+    state.rules = state.routes = state.splits = state.steps = space.progress.seated = 0
+    state.search, state.imposed, state.two_way = state.search + 1, NONE, two_way
+    clear(space.store.barred)
+    clear(space.tree.traffic)
+    clear(space.pair_tree.traffic)
+    for seat in space.tree.seats:
+        seat.booked = NONE
+    for seat in space.pair_tree.seats:
+        seat.booked = NONE
+
+
+@routine
+def _list_pairs(team: Team, space: Workspace) -> int:
+    count = 0
+    for seat in range(len(team.robots) - 1):
+        for rival in space.tree.rivals[: find_rivals(team, space.store, space.tree, seat)]:
+            if rival > seat and count < len(space.pairs):
+                space.pairs[count].one, space.pairs[count].other = seat, rival
+                count += 1
+    return count
+
+
+@routine
+def _examine(team: Team, layout: Layout, space: Workspace, node: Record, pairs: Records) -> int:
+    """Choose the node's split, and return a lower bound on what its conflicts will add to its cost."""
+    store, best = space.store, (NONE, NONE, NONE, NONE)
+    for pair in pairs:
+        one, other = routed(store, space.tree, pair.one), routed(store, space.tree, pair.other)
+        index = best_split(team, store, space.diagram, layout, one, other)
+        key = mix(store.rules[one.rules].hash, store.rules[other.rules].hash)
+        weight = recall(store, key)
+        if weight == NONE:
+            weight = _pair_cost(team, layout, space, pair) - one.cost - other.cost
+            remember(store, key, weight)
+        if weight > 2 * MAX_STEPS:
+            return FOREVER
+        pair.weight, split = weight, store.splits[index]
+        least, most = gains(split, one, other)
+        rank = ((least > 0) + (most > 0), split.kind + 0, least, -split.step)
+        if rank > best:
+            best, node.split, node.one, node.other = rank, index, pair.one, pair.other
+    node.conflicts = len(pairs)
+    return least_cover(space.cover, pairs, store.meter)
+
+
+@routine
+def _pair_cost(team: Team, layout: Layout, space: Workspace, pair: Record) -> int:
+    """A lower bound on two robots' cost if they were alone, from a short search of their own."""
+    store, diagram, tree = space.store, space.diagram, space.pair_tree
+    routes, steps = store.state.routes, store.state.steps
+    reseat(team, store, diagram, tree, 0, space.tree.seats[pair.one].booked)
+    reseat(team, store, diagram, tree, 1, space.tree.seats[pair.other].booked)
+    plant(store, tree)
+    for _ in range(_PAIR_EXPANSIONS):
+        bound = least_bound(tree)
+        if bound == FOREVER:
+            break
+        index = take_node(team, store, diagram, tree)
+        node = tree.nodes[index]
+        node.conflicts = find_rivals(team, store, tree, 0)
+        if node.conflicts == 0:
+            break
+        node.one, node.other = 0, 1
+        node.split = best_split(team, store, diagram, layout, routed(store, tree, 0), routed(store, tree, 1))
+        branch(team, store, diagram, tree, index)
+        bound = least_bound(tree)
+    for seat in range(2):
+        reseat(team, store, diagram, tree, seat, NONE)
+    store.state.routes, store.state.steps = routes, steps
+    return bound
+
+
+@routine
+def _write_plan(space: Workspace) -> int:
+    robots, columns = len(space.tree.seats), 0
+    for robot in range(robots):
+        columns = max(columns, routed(space.store, space.tree, robot).cost + 1)
+    if robots * columns > len(space.plan):
+        raise OutOfRoom
+    for robot in range(robots):
+        for step in range(columns):
+            space.plan[robot * columns + step] = position(
+                space.store, routed(space.store, space.tree, robot), step
+            )
+    return columns

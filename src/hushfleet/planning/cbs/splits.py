@@ -1,0 +1,148 @@
+"""Choosing how to split on two conflicting routes."""
+
+from hushfleet.planning.cbs.corridors import corridor_rules
+from hushfleet.planning.cbs.diagram import Diagram
+from hushfleet.planning.cbs.rectangles import Layout, rectangle_rules
+from hushfleet.planning.cbs.store import (
+    Store,
+    add_rule,
+    bar,
+    bound_cost,
+    is_forced,
+    least_cost,
+    position,
+    recall,
+    remember,
+)
+from hushfleet.planning.jit import FOREVER, MAX_STEPS, NONE, OutOfRoom, Record, inlined, routine
+from hushfleet.planning.primitives import mix
+from hushfleet.planning.team import Team
+
+PLAIN, RECTANGLE, CORRIDOR, TARGET = range(4)
+
+
+@routine
+def best_split(team: Team, store: Store, diagram: Diagram, layout: Layout, one: Record, other: Record) -> int:
+    """Of the splits that fit two routes' conflicts, the one that raises their costs most."""
+    key = mix(mix(store.rules[one.rules].hash, one.hash), mix(store.rules[other.rules].hash, other.hash))
+    index = recall(store, key)
+    if index != NONE:
+        return index
+    index = store.state.splits
+    if index == len(store.splits):
+        raise OutOfRoom
+    store.state.splits += 1
+    split = store.splits[index]
+    split.kind = NONE
+    _offer_target(team, store, split, one, other, False)
+    _offer_target(team, store, split, other, one, True)
+    if split.kind == NONE:
+        earliest, step, other_step, forced = _pick_conflict(team, store, one, other)
+        if _single_leg(team, one) and _single_leg(team, other):
+            rules = corridor_rules(team, store, one, other, step)
+            _offer(team, store, split, one, other, rules, CORRIDOR)
+            if split.kind == NONE and forced < 2:
+                rules = rectangle_rules(team, store, diagram, layout, one, other, earliest)
+                _offer(team, store, split, one, other, rules, RECTANGLE)
+        if split.kind == NONE or (split.first_cost > one.cost) + (split.second_cost > other.cost) < forced:
+            split.kind = NONE
+            _offer(
+                team, store, split, one, other, _plain_rules(team, store, one, other, step, other_step), PLAIN
+            )
+        split.step = step
+    remember(store, key, index)
+    return index
+
+
+@inlined
+def gains(split: Record, one: Record, other: Record) -> tuple[int, int]:
+    """The smaller and the larger rise in cost."""
+    first, second = (other, one) if split.swapped else (one, other)
+    rises = split.first_cost - first.cost, split.second_cost - second.cost
+    return min(rises), max(rises)
+
+
+@inlined
+def _single_leg(team: Team, route: Record) -> bool:
+    return team.robots[route.robot].first_leg == team.robots[route.robot].last_leg
+
+
+@routine
+def _offer(
+    team: Team, store: Store, split: Record, first: Record, second: Record, rules: tuple[int, int], kind: int
+) -> None:
+    if rules[0] != NONE:
+        split.first_rules, split.first_cost = rules[0], least_cost(team, store, first, rules[0])
+        split.second_rules, split.second_cost = rules[1], least_cost(team, store, second, rules[1])
+        split.kind, split.kept_rules, split.swapped = kind, NONE, False
+
+
+@routine
+def _offer_target(
+    team: Team, store: Store, split: Record, parked: Record, passing: Record, swapped: bool
+) -> None:
+    """Target reasoning: a robot finishes after another has passed its goal, or the other keeps off from then on."""
+    if split.kind != NONE:
+        return
+    goal = position(store, parked, parked.cost)
+    for step in range(passing.cost, max(parked.cost - team.delay, 0) - 1, -1):
+        if position(store, passing, step) == goal:
+            finish = min(step + team.delay, store.rules[parked.rules].max_cost)
+            later = bound_cost(store, parked.rules, finish + 1, MAX_STEPS)
+            kept_off = bar(store, passing.rules, goal, max(finish - team.delay, 0), FOREVER)
+            _offer(team, store, split, parked, passing, (later, kept_off), TARGET)
+            split.kept_rules, split.swapped, split.step = (
+                bound_cost(store, parked.rules, 0, finish),
+                swapped,
+                step,
+            )
+            return
+
+
+@routine
+def _pick_conflict(team: Team, store: Store, one: Record, other: Record) -> tuple[int, int, int, int]:
+    """The earliest conflict's step; then, for the conflict that most robots cannot avoid, both steps and how many.
+
+    The other's step is NONE for a swap.
+    """
+    earliest, best = NONE, (NONE, NONE, NONE)
+    for step in range(one.cost + 1):
+        vertex = position(store, one, step)
+        for other_step in range(max(step - team.delay, 0), min(step + team.delay, other.cost) + 1):
+            if position(store, other, other_step) == vertex:
+                forced = is_forced(store, one, step) + is_forced(store, other, other_step)
+                earliest = step if earliest == NONE else earliest
+                best = (step, other_step, forced) if forced > best[2] else best
+        if (
+            team.delay == 0
+            and step > 0
+            and position(store, other, step - 1)
+            == vertex
+            != position(store, other, step)
+            == position(store, one, step - 1)
+        ):
+            forced = _move_forced(store, one, step) + _move_forced(store, other, step)
+            earliest = step if earliest == NONE else earliest
+            best = (step, NONE, forced) if forced > best[2] else best
+    store.meter.work += 1 + one.cost // 8
+    return earliest, best[0], best[1], best[2]
+
+
+@inlined
+def _move_forced(store: Store, route: Record, step: int) -> bool:
+    return is_forced(store, route, step - 1) and is_forced(store, route, step)
+
+
+@routine
+def _plain_rules(
+    team: Team, store: Store, one: Record, other: Record, step: int, other_step: int
+) -> tuple[int, int]:
+    vertex = position(store, one, step)
+    if other_step == NONE:
+        origin = position(store, one, step - 1)
+        return add_rule(store, one.rules, vertex, origin, step, step), add_rule(
+            store, other.rules, origin, vertex, step, step
+        )
+    first = min(step, other_step)
+    last = first + team.delay
+    return bar(store, one.rules, vertex, first, last), bar(store, other.rules, vertex, first, last)

@@ -1,0 +1,98 @@
+"""A problem as the kernels see it. The way from one goal to the next is a *leg*."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.planning.assignment import assign
+from hushfleet.planning.distances import UNREACHABLE, Atlas
+from hushfleet.planning.jit import MAX_STEPS, NONE, Ints, Records, inlined, record
+from hushfleet.planning.problem import Problem
+
+ROBOT = record("start first_leg last_leg shortest")
+LEG = record("goal row rest")  # `row` of the distance table; `rest` is the length of the later legs
+SEARCHING, FOUND, EXHAUSTED = range(3)  # how a search stands
+
+
+class Team(NamedTuple):
+    exits: Ints  # [vertices, slots]
+    distances: Ints  # [rows, vertices]
+    robots: Records  # in canonical order
+    legs: Records
+    delay: int  # two robots' visits to a vertex lie more than this many steps apart
+
+
+def pack(problem: Problem, atlas: Atlas, order: list[int], delay: int, windowed: bool) -> tuple[Team, int]:
+    """The team, and the sum of its robots' shortest paths. Refuses goals that no plan could meet."""
+    if not windowed:
+        problem.refuse_shared([goals[-1] for goals in problem.goals], "goal")
+    row_of = atlas.rows([goal for goals in problem.goals for goal in goals] + problem.starts * windowed)
+    sequences = _assigned_goals(problem, atlas, order, row_of) if problem.anonymous else problem.goals
+    robots, legs, total = [], [], 0
+    for robot in order:
+        start = here = problem.starts[robot]
+        reached, length = [], 0
+        for goal in sequences[robot]:
+            farther = length + atlas.distances.item(row_of[goal], here)
+            if farther > MAX_STEPS:
+                if windowed:
+                    break
+                raise _out_of_reach(problem, robot, here, goal, farther - length)
+            if goal != here:
+                here, length = goal, farther
+                reached.append((goal, length))
+        first_leg = len(legs)
+        legs += [(goal, row_of[goal], length - so_far) for goal, so_far in reached or [(start, 0)]]
+        robots.append((start, first_leg, len(legs) - 1, length))
+        total += length
+    return Team(atlas.exits, atlas.distances, np.array(robots, ROBOT), np.array(legs, LEG), delay), total
+
+
+def _assigned_goals(
+    problem: Problem, atlas: Atlas, order: list[int], row_of: dict[int, int]
+) -> list[list[int]]:
+    goals = sorted(goals[0] for goals in problem.goals)
+    steps = atlas.distances[np.ix_([row_of[goal] for goal in goals], [problem.starts[r] for r in order])]
+    costs = steps.T.astype(np.int64)
+    costs[costs == UNREACHABLE] *= len(goals)  # dearer than any assignment that can be driven
+    column_of = dict(zip(order, assign(costs).tolist(), strict=True))
+    return [[goals[column_of[robot]]] for robot in range(len(order))]
+
+
+def _out_of_reach(problem: Problem, robot: int, here: int, goal: int, steps: int) -> Exception:
+    whose = f"robot {problem.name(robot)}'s goal {problem.describe(goal)}"
+    if steps == UNREACHABLE:
+        return problem.refusal(f"{whose} is unreachable from {problem.describe(here)}; move it or open a way")
+    return problem.refusal(f"{whose} lies beyond the limit of {MAX_STEPS:,} steps; give fewer goals at once")
+
+
+@inlined
+def remaining(team: Team, leg: int, vertex: int) -> int:
+    """The fewest steps from a vertex through this leg's goal and all later ones."""
+    return np.int64(team.distances[team.legs[leg].row, vertex]) + team.legs[leg].rest
+
+
+@inlined
+def leg_after(team: Team, leg: int, vertex: int) -> int:
+    """The leg that a robot is on once it has stepped onto a vertex."""
+    return leg + (vertex == team.legs[leg].goal and team.legs[leg].rest > 0)
+
+
+@inlined
+def option(team: Team, vertex: int, slot: int) -> int:
+    """Where a slot leads. The slot after the last is to stay."""
+    return np.int64(team.exits[vertex, slot]) if slot < team.exits.shape[1] else vertex  # type: ignore[return-value]
+
+
+@inlined
+def degree(team: Team, vertex: int) -> int:
+    count = 0
+    for slot in range(team.exits.shape[1]):
+        count += team.exits[vertex, slot] != NONE
+    return count
+
+
+@inlined
+def stranded(team: Team, leg: int, vertex: int) -> bool:
+    """Whether one-way lanes leave no way from a vertex to the leg's goal."""
+    return team.distances[team.legs[leg].row, vertex] == UNREACHABLE
