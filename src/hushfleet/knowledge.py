@@ -8,10 +8,13 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hushfleet.records import Floats, Ints, Transitions, empty
 
-HEADER_BYTES = 6  # sender and step
+HEADER_BYTES = 6  # sender and step; the sender's five spare bits can say which parts follow
+
+Shorts = NDArray[np.uint16]
 
 
 def arrays_of(record: Any) -> list[np.ndarray]:
@@ -27,10 +30,20 @@ def arrays_of(record: Any) -> list[np.ndarray]:
 
 
 @dataclass(slots=True)
+class Report:
+    place: Shorts = empty(np.uint16)
+    cells: Shorts = empty(np.uint16)
+    closed_for: Shorts = empty(np.uint16)
+    digest: Shorts = empty(np.uint16)
+    roll_call: NDArray[np.bool_] = empty(np.bool_)
+
+
+@dataclass(slots=True)
 class Broadcast:
     sender: int
     step: int
     transitions: Transitions = field(default_factory=Transitions)
+    report: Report = field(default_factory=Report)
 
     def size_and_crc(self) -> tuple[int, int]:
         """Bytes on the air (the header and the arrays' contents), and a checksum of those contents."""
@@ -42,6 +55,9 @@ class Broadcast:
 class Knowledge:
     step: int
     episode: int
+    vertices: Ints = empty(np.int32)
+    goal_numbers: Shorts = empty(np.uint16)
+    closed: Shorts = empty(np.uint16)
 
 
 @dataclass(slots=True)
@@ -52,6 +68,7 @@ class Blueprint:
     positions: Floats
     actions: Ints = empty(np.int32)
     vertices: Ints = empty(np.int32)
+    goal_numbers: Shorts = empty(np.uint16)
 
     @property
     def short_id(self) -> int:

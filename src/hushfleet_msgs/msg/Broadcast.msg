@@ -3,3 +3,4 @@
 uint16 sender
 uint32 step
 Transitions transitions
+Report report

@@ -2,3 +2,8 @@
 
 uint32 step     # at which the blueprint starts
 uint32 episode
+
+# In the warehouse. The first two have one entry for each robot.
+int32[] vertices       # where it will be at that step; -1 if it is not accounted for
+uint16[] goal_numbers  # which of its goals it will then be heading for
+uint16[] closed        # the vertices taken to be closed, in ascending order

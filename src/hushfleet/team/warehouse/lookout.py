@@ -1,0 +1,50 @@
+"""What one robot has seen for itself: closed vertices, and robots that never move."""
+
+from collections.abc import Collection, Iterable
+
+from hushfleet.maps import NO_VERTEX
+from hushfleet.team.warehouse.guard import View
+
+MAX_MEMORY_FACTOR = 16
+
+
+class Lookout:
+    def __init__(self, memory: int, still_steps: int) -> None:
+        self.closed_until: dict[int, int] = {}
+        self.unreported: set[int] = set()  # seen closed, or seen open against belief
+        self._memory = memory
+        self._still_steps = still_steps
+        self._closed_since: dict[int, int] = {}
+        self._still_since: dict[int, int] = {}
+
+    def look(self, step: int, view: View, strangers: Iterable[int], believed: Collection[int]) -> bool:
+        """`strangers` are the robots in sight that the blueprint does not explain, and `believed` the
+        vertices that the team takes as closed. Returns whether a robot has just been given up for dead."""
+        still = [vertex for vertex in strangers if view.robots[vertex] == NO_VERTEX]
+        if self._still_since or self._closed_since or believed:
+            self._note_what_cleared({view.vertex, *view.visible}.difference(view.closed, still), believed)
+        dead = [v for v in still if step - self._still_since.setdefault(v, step) >= self._still_steps]
+        discovery = any(vertex not in believed and vertex not in self._closed_since for vertex in dead)
+        for vertex in (*view.closed, *dead):
+            # What has stayed closed for long is likely to stay closed for as long again.
+            lasted = step - self._closed_since.setdefault(vertex, step)
+            self.closed_until[vertex] = step + min(
+                max(self._memory, lasted), MAX_MEMORY_FACTOR * self._memory
+            )
+            self.unreported.add(vertex)
+        if self.closed_until and min(self.closed_until.values()) <= step:
+            self.closed_until = {vertex: end for vertex, end in self.closed_until.items() if end > step}
+        return discovery
+
+    def forget(self, vertex: int) -> None:
+        for known in (self.closed_until, self._closed_since, self._still_since):
+            known.pop(vertex, None)
+
+    def obstacles(self, believed: Collection[int]) -> set[int]:
+        """The team's belief, corrected by what this robot has seen."""
+        return {*believed}.difference(self.unreported).union(self.closed_until)
+
+    def _note_what_cleared(self, clear: set[int], believed: Collection[int]) -> None:
+        for vertex in clear.intersection([*self._still_since, *self._closed_since]):
+            self.forget(vertex)
+        self.unreported |= clear.intersection(believed)

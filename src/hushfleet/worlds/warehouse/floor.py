@@ -1,0 +1,142 @@
+"""The map as every robot knows it, and breadth-first search on it."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet import shipped
+from hushfleet.errors import InputError
+from hushfleet.kernels import kernel
+from hushfleet.maps import NO_VERTEX, Roadmap, load_map
+from hushfleet.worlds.warehouse.scenario import WarehouseScenario
+
+MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
+UNSEEN = -1
+
+
+class Search(NamedTuple):
+    """Room for one search at a time, and its result."""
+
+    order: np.ndarray  # the vertices found, nearest first
+    parent: np.ndarray  # [vertices]
+    hops: np.ndarray  # [vertices]; UNSEEN where not found
+    found: np.ndarray  # [1]; how many
+
+
+def new_search(vertices: int) -> Search:
+    order, parent, hops = np.full((3, vertices), UNSEEN, np.int32)
+    return Search(order, parent, hops, np.zeros(1, np.int64))
+
+
+@kernel
+def explore(
+    links: np.ndarray, blocked: np.ndarray, source: int, target: int, reach: int, search: Search
+) -> int:
+    """Spread from `source` round blocked vertices, for `reach` hops or up to `target`. Returns how many."""
+    order, parent, hops = search.order, search.parent, search.hops
+    for index in range(search.found[0]):
+        hops[order[index]] = UNSEEN
+    order[0], hops[source] = source, 0
+    head, found = 0, 1
+    while head < found and order[head] != target and hops[order[head]] < reach:
+        vertex = order[head]
+        head += 1
+        for slot in range(links.shape[1]):
+            beyond = links[vertex, slot]
+            if beyond != NO_VERTEX and hops[beyond] == UNSEEN and not blocked[beyond]:
+                order[found], parent[beyond], hops[beyond] = beyond, vertex, hops[vertex] + 1
+                found += 1
+    search.found[0] = found
+    return found
+
+
+@kernel
+def _route(links: np.ndarray, blocked: np.ndarray, source: int, target: int, search: Search) -> np.ndarray:
+    explore(links, blocked, source, target, len(links), search)
+    route = np.empty(search.hops[target] + 1, np.int32)
+    for index in range(len(route) - 1, -1, -1):
+        route[index], target = target, search.parent[target]
+    return route
+
+
+@kernel
+def _most_in_reach(links: np.ndarray, reach: int, search: Search) -> int:
+    clear = np.zeros(len(links), np.bool_)
+    most = 0
+    for vertex in range(len(links)):
+        most = max(most, explore(links, clear, vertex, NO_VERTEX, reach, search))
+        if most == len(links):
+            break
+    return most
+
+
+class Floor:
+    """Read-only, so the robots of one process share it."""
+
+    def __init__(self, roadmap: Roadmap) -> None:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        if len(roadmap) > MAX_VERTICES:
+            raise InputError(
+                f"map: {len(roadmap):,} places are more than the {MAX_VERTICES:,} that a broadcast can name; "
+                "crop the map or raise `cell_size`"
+            )
+        self.roadmap = roadmap
+        self.exits: list[list[int]] = roadmap.neighbours.tolist()
+        tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
+        ends = (tails.astype(np.int32), roadmap.neighbours[tails, slots])
+        lanes = csr_array((np.ones(len(tails)), ends), shape=(len(roadmap), len(roadmap)))
+        # Sensors see both ways along a one-way lane.
+        self.sight_lines = _as_table((lanes + lanes.T).tolil().rows)
+        regions = connected_components(lanes, connection="strong")[1]
+        first_of_largest = np.argmax(np.bincount(regions)[regions])
+        self.main_region = np.flatnonzero(regions == regions[first_of_largest])
+
+    def most_in_sight(self, reach: int) -> int:
+        return _most_in_reach(self.sight_lines, reach, new_search(len(self.roadmap)))
+
+
+def _as_table(rows: np.ndarray) -> np.ndarray:
+    table = np.full((len(rows), max(1, *map(len, rows))), NO_VERTEX, np.int32)
+    for vertex, row in enumerate(rows):
+        table[vertex, : len(row)] = sorted(row)
+    return table
+
+
+class Pathfinder:
+    """Shortest routes for one robot that heeds no other."""
+
+    def __init__(self, floor: Floor) -> None:
+        self._links = floor.roadmap.neighbours
+        self._search = new_search(len(self._links))
+
+    def route(self, source: int, target: int, avoiding: set[int]) -> list[int]:
+        """Both ends included. Empty if there is no way."""
+        if target in avoiding and target != source:
+            return []
+        blocked = np.zeros(len(self._links), np.bool_)
+        blocked[list(avoiding)] = True
+        return _route(self._links, blocked, source, target, self._search).tolist()
+
+    def approach(self, source: int, target: int, avoiding: set[int]) -> list[int]:
+        """The route, or else one that stops in front of what is in the way, to see it when it clears."""
+        if route := self.route(source, target, avoiding):
+            return route
+        direct = self.route(source, target, set()) or [source]
+        stop = next((index for index in range(1, len(direct)) if direct[index] in avoiding), len(direct))
+        return self.route(source, direct[stop - 1], avoiding)
+
+
+def floor_of(scenario: WarehouseScenario) -> Floor:
+    if "\n" in scenario.map:
+        return _load_floor(scenario.map, scenario.cell_size, 0)
+    path = shipped.locate("maps", scenario.map)
+    return _load_floor(path, scenario.cell_size, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@lru_cache(maxsize=8)
+def _load_floor(source: str | Path, cell_size: float | None, _modified: int) -> Floor:
+    return Floor(load_map(source, cell_size))

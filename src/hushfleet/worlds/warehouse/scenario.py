@@ -1,0 +1,40 @@
+"""The keys of a warehouse scenario."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from hushfleet.scenario import Scenario, Share
+from hushfleet.worlds.keys import EpisodeSteps
+
+
+class WarehouseScenario(Scenario):
+    """A place is a cell `[x, y]` on a grid, or a node's label on a lane graph."""
+
+    map: str = "depot"
+    policy: str = "blueprint"
+    sensing: Literal["none", "full"] | float = 3  # in moves
+    cell_size: float | None = Field(None, gt=0)  # metres
+    lifelong: bool = True
+    episode_steps: EpisodeSteps | None = None  # `steps`, unless given
+    starts: list[Any] | None = None  # one place for each robot; drawn at random, unless given
+    goals: list[Any] | None = None  # likewise, in a one-shot episode
+    stations: list[Any] | None = None  # where goals are drawn; anywhere, unless given
+    slip: Share = 0.0
+    dispatch_steps: int = Field(25, ge=1, le=2**31 - 1)  # how often a goal is checked for a way to it
+    period: int | None = Field(None, ge=1, le=100)  # steps between checkpoints; by fleet size, unless given
+    memory: int = Field(60, ge=1, le=4000)  # steps for which a cell that was seen closed is taken to be so
+
+    @model_validator(mode="after")
+    def _places_suit_the_fleet(self) -> Self:
+        if self.goals is not None and self.lifelong:
+            raise ValueError("goals: these are for `lifelong: false`; lifelong goals come from `stations`")
+        for key, places in (("starts", self.starts), ("goals", self.goals)):
+            if places is not None and len(places) != self.agents:
+                raise ValueError(f"{key}: {len(places)} places for {self.agents} agents; give one for each")
+        return self
+
+
+def warehouse_keys(scenario: Scenario) -> WarehouseScenario:
+    assert isinstance(scenario, WarehouseScenario)
+    return scenario
