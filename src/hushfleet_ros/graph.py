@@ -56,12 +56,18 @@ class Slot:
         self._lock.close()
 
 
-def simulation_graph(scenario: Scenario, folder: Path, fleet: str, record: bool = True) -> list[Process]:
+def simulation_graph(
+    scenario: Scenario, folder: Path, fleet: str, record: bool = True, watch: bool = False
+) -> list[Process]:
     """The processes for a run whose folder `results.claim_folder` has prepared."""
     common = {"scenario": str(folder / SCENARIO)}
-    graph = [Process("simulator", "simulator", fleet, common | {"out": str(folder), "recorded": record}, True)]
+    graph = [
+        Process("simulator", "simulator", fleet, common | {"out": str(folder), "recorded": record}, True)
+    ]
     if record:
         graph.append(Process("recorder", "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
+    if watch:
+        graph.append(Process("watch", "watch", fleet, common, False))
     roles = ("agent", "planner") if uses_planner(scenario) else ("agent",)
     lockstep = scenario.rate == 0
     hosts = scenario.processes
@@ -71,5 +77,7 @@ def simulation_graph(scenario: Scenario, folder: Path, fleet: str, record: bool 
         robots = list(range(host, scenario.agents, hosts))
         graph.append(Process("robots", f"robots_{host}", fleet, common | {"robots": robots}, lockstep))
     for index, robot in enumerate([] if hosts else robot_names(scenario)):
-        graph += [Process(role, role, f"{fleet}/{robot}", common | {"robot": index}, lockstep) for role in roles]
+        graph += [
+            Process(role, role, f"{fleet}/{robot}", common | {"robot": index}, lockstep) for role in roles
+        ]
     return graph

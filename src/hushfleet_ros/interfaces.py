@@ -57,7 +57,9 @@ def ensure_interfaces() -> None:
 
 def _build() -> None:
     if not all(shutil.which(tool) for tool in ("c++", "make")):
-        raise RunError("building hushfleet_msgs needs a C++ compiler and make. Install them, or pass --no-ros")
+        raise RunError(
+            "building hushfleet_msgs needs a C++ compiler and make. Install them, or pass --no-ros"
+        )
     print("hushfleet: building the ROS messages; this happens once.", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as build:
         settings = [

@@ -15,7 +15,11 @@ def answer(roadmap: Roadmap, request: Plan.Request, response: Plan.Response) -> 
     except InputError as error:
         response.status, response.message = "refused", str(error)
         return response
-    response.status, response.lower_bound, response.sha256 = blueprint.status, blueprint.lower_bound, blueprint.sha256
+    response.status, response.lower_bound, response.sha256 = (
+        blueprint.status,
+        blueprint.lower_bound,
+        blueprint.sha256,
+    )
     if blueprint.sum_of_costs is not None:
         vertices = np.concatenate(blueprint.routes)
         response.sum_of_costs = blueprint.sum_of_costs

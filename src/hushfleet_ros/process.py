@@ -19,6 +19,7 @@ NODES = {
     "recorder": "recorder:RecorderNode",
     "agent": "agent:AgentNode",
     "planner": "planner:PlannerNode",
+    "watch": "watch:WatchNode",
     "robots": "robots:RobotsNode",
 }
 LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way

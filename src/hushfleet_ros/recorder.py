@@ -21,7 +21,9 @@ class RecorderNode(FleetNode):
         super().__init__("recorder")
         self._scenario = scenario = self.scenario()
         robots = robot_names(scenario)
-        self._bag = BagWriter(Path(self.setting("bag", "bag", "The bag's folder, to be created")), scenario, robots)
+        self._bag = BagWriter(
+            Path(self.setting("bag", "bag", "The bag's folder, to be created")), scenario, robots
+        )
         self._unwritten: deque[Step] = deque()
         self._on_air: dict[int, dict[int, Broadcast]] = {}
 

@@ -19,9 +19,9 @@ def prepare(scenario: Scenario, out: Path | None) -> Path:
     return claim_folder(out, scenario)
 
 
-def run(scenario: Scenario, out: Path | None = None) -> dict[str, Any]:
+def run(scenario: Scenario, out: Path | None = None, watch: bool = False) -> dict[str, Any]:
     folder = prepare(scenario, out)
-    run_graph(scenario, folder)
+    run_graph(scenario, folder, watch)
     figures = read_summary(folder) if (folder / SUMMARY).exists() else {"steps": 0}
     if figures["steps"] < scenario.steps:
         raise RunError(f"the simulator was stopped at step {figures['steps']}; {folder} holds the run so far")

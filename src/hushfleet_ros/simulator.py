@@ -62,7 +62,9 @@ class SimulatorNode(FleetNode):
         self._open_step()
 
     def _on_action(self, action: Action) -> None:
-        valid = action.robot < len(self._robots) and IDLE <= action.action < self._simulation.world.action_count
+        valid = (
+            action.robot < len(self._robots) and IDLE <= action.action < self._simulation.world.action_count
+        )
         if valid and action.step == self._simulation.step:
             self._actions[action.robot] = action
             self._advance_if_ready()

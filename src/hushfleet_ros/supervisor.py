@@ -29,10 +29,10 @@ def ros_arguments(spec: Process) -> list[str]:
     return arguments
 
 
-def run_graph(scenario: Scenario, folder: Path) -> None:
+def run_graph(scenario: Scenario, folder: Path, watch: bool = False) -> None:
     """Run to the end. Nodes are forked, so they share the imports and kernels that this process has loaded."""
     slot = Slot()
-    graph = simulation_graph(scenario, folder, slot.namespace)
+    graph = simulation_graph(scenario, folder, slot.namespace, watch=watch)
     for spec in graph:
         process.node_type(spec.executable)
     print(f"{len(graph)} processes under {slot.namespace}, ROS_DOMAIN_ID={slot.domain}", file=sys.stderr)

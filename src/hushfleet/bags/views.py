@@ -43,8 +43,12 @@ def clock(nanoseconds: int) -> Clock:
 
 
 def occupancy(grid: Grid, nanoseconds: int) -> OccupancyGrid:
-    info = ros.nav_msgs__msg__MapMetaData(_time(0), grid.resolution, grid.width, grid.height, _pose(*grid.origin))
-    return OccupancyGrid(_header(nanoseconds), info, np.where(grid.free[::-1], 0, OCCUPIED).astype(np.int8).ravel())
+    info = ros.nav_msgs__msg__MapMetaData(
+        _time(0), grid.resolution, grid.width, grid.height, _pose(*grid.origin)
+    )
+    return OccupancyGrid(
+        _header(nanoseconds), info, np.where(grid.free[::-1], 0, OCCUPIED).astype(np.int8).ravel()
+    )
 
 
 def path(blueprint: Blueprint, robot: int, step_ns: int) -> Path:
@@ -73,7 +77,12 @@ def markers(step: Step, nanoseconds: int) -> MarkerArray:
 
 
 def _dots(
-    header: ros.std_msgs__msg__Header, name: str, points: np.ndarray, size: float, colour: _Colour, each: list[_Colour]
+    header: ros.std_msgs__msg__Header,
+    name: str,
+    points: np.ndarray,
+    size: float,
+    colour: _Colour,
+    each: list[_Colour],
 ) -> Marker:
     return Marker(
         header=header,

@@ -5,7 +5,15 @@ from collections import deque
 from pathlib import Path
 from typing import Any, Self, cast
 
-from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
@@ -71,7 +79,9 @@ class BagWriter:
         identity = (belief.blueprint.sha256, encode(belief.knowledge))
         if identity not in self._recent_beliefs:
             self._recent_beliefs.append(identity)
-            self._write(f"{self._robots[robot]}/{topics.BLUEPRINT}", belief.blueprint.step * self._step_ns, belief)
+            self._write(
+                f"{self._robots[robot]}/{topics.BLUEPRINT}", belief.blueprint.step * self._step_ns, belief
+            )
 
     def flush(self) -> None:
         """Hand what is written so far to the operating system, so that it outlives this process."""
@@ -84,7 +94,10 @@ class BagWriter:
     def _write(self, topic: str, now: int, message: Any) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                f"{FLEET}/{topic}", type_name(type(message)), typestore=typestore(), offered_qos_profiles=[_LATCHED]
+                f"{FLEET}/{topic}",
+                type_name(type(message)),
+                typestore=typestore(),
+                offered_qos_profiles=[_LATCHED],
             )
         self._writer.write(self._connections[topic], now, encode(message))
 

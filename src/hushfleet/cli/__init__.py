@@ -3,11 +3,11 @@
 import os
 import signal
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
-from hushfleet.cli.run import run
-from hushfleet.cli.train import train
 from hushfleet.errors import InputError, RunError
 
 app = typer.Typer(
@@ -17,8 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, train):
-    app.command()(command)
+# A command is a module of this package with a function of the same name.
+for module in iter_modules(__path__):
+    if command := getattr(import_module(f"{__name__}.{module.name}"), module.name, None):
+        app.command()(command)
 
 
 @app.callback()

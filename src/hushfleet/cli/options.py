@@ -8,10 +8,13 @@ import typer
 if TYPE_CHECKING:
     from hushfleet.scenario import Scenario
 
-ScenarioName = Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a shipped name like taxi.")]
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a shipped name like taxi.")
+]
 Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Overrides the scenario's seed.")]
 Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Overrides a key, as in channel.loss=0.1.")
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Overrides a key, as in channel.loss=0.1."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -19,7 +22,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 def chosen_scenario(name: str, seed: int | None, assignments: list[str] | None) -> "Scenario":
     from hushfleet.loading import load_scenario, parse_assignments
 
-    return load_scenario(name, parse_assignments(assignments or []) | ({} if seed is None else {"seed": seed}))
+    return load_scenario(
+        name, parse_assignments(assignments or []) | ({} if seed is None else {"seed": seed})
+    )
 
 
 def show(figures: dict[str, Any], as_json: bool) -> None:

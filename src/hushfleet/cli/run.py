@@ -10,7 +10,9 @@ from hushfleet.cli.options import AsJson, Assignments, ScenarioName, Seed, chose
 
 def run(
     name: ScenarioName,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder. [default: in runs/]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A new or empty folder. [default: in runs/]")
+    ] = None,
     seed: Seed = None,
     assignments: Assignments = None,
     no_ros: Annotated[bool, typer.Option("--no-ros", help="Run the same team in one process.")] = False,

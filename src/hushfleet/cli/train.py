@@ -33,7 +33,9 @@ def train(
 
         def on_round(row: dict[str, float]) -> None:
             nonlocal tenths
-            text = "  ".join(f"{key} {value:.3g}" for key, value in row.items() if key not in ("steps", "cpu_s"))
+            text = "  ".join(
+                f"{key} {value:.3g}" for key, value in row.items() if key not in ("steps", "cpu_s")
+            )
             bar.update(task, completed=row["steps"], description=text)
             # A log file or a pipe shows no bar, so it gets a line for each tenth.
             if not bar.console.is_terminal and 10 * row["steps"] // total > tenths:

@@ -26,7 +26,9 @@ class DqnTrainer:
         learning = scenario.learning
         self._world = world = make_world(scenario, learning.worlds)
         self._encode = Encoder(world.senses)
-        layers = initial_layers([self._encode.size, *learning.hidden, world.action_count], world.agents, random)
+        layers = initial_layers(
+            [self._encode.size, *learning.hidden, world.action_count], world.agents, random
+        )
         start = Policy("dqn", layers, fit_of(scenario, world), learning.reward_scale)
         self.dqn = Dqn(start, self._encode, learning)
 
@@ -40,7 +42,9 @@ class DqnTrainer:
         world.reset()
         window: list[Experience] = []
         reward = utility = 0.0
-        length = min(max(ROUND_STEPS, self._scenario.channel.window), -((steps - learning.steps) // world.batch))
+        length = min(
+            max(ROUND_STEPS, self._scenario.channel.window), -((steps - learning.steps) // world.batch)
+        )
         seen = flat_observations(world).swapaxes(0, 1)  # agents first, as the networks are
         for _ in range(length):
             epsilon, rate = schedules(learning, steps)
@@ -91,7 +95,9 @@ class DqnTrainer:
     def _share(self, window: Experience) -> None:
         """In each world, each agent sends its choice of a window [steps, agents, worlds] to the others."""
         policy, scenario = self.policy(), self._scenario
-        values = (policy.values(self._encode(each)) for each in (window.observations, window.next_observations))
+        values = (
+            policy.values(self._encode(each)) for each in (window.observations, window.next_observations)
+        )
         chosen = choose(scenario, confusion(window, *values, scenario.learning), self._random)
         senders, worlds = np.indices(chosen.shape)[1:]
         for receiver, replay in enumerate(self.dqn.replays):

@@ -35,7 +35,9 @@ class SharedView:
         self._identities = np.eye(scenario.agents, dtype=np.float32)
         self.size = self._encode.size + scenario.agents
 
-    def __call__(self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None) -> np.ndarray:
+    def __call__(
+        self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
+    ) -> np.ndarray:
         """From some robots' observations [batch, robots, entries] at a step of the episode."""
         identities = self._identities[robots]
         shape = (len(observations), *identities.shape)

@@ -27,7 +27,9 @@ def open_device(name: str) -> torch.device:
 
 def initial_layers(sizes: Sequence[int], networks: int, random: np.random.Generator) -> Layers:
     if networks * sum(inputs * outputs for inputs, outputs in pairwise(sizes)) > MAX_WEIGHTS:
-        raise InputError(f"learning.hidden: over {MAX_WEIGHTS:,} weights in all; use smaller layers or fewer agents")
+        raise InputError(
+            f"learning.hidden: over {MAX_WEIGHTS:,} weights in all; use smaller layers or fewer agents"
+        )
     return [
         (
             (random.uniform(-1, 1, (networks, inputs, outputs)) / math.sqrt(inputs)).astype(np.float32),
@@ -81,7 +83,9 @@ class Trainable:
 
     def arrays(self) -> Layers:
         """On the CPU these share memory with the layers, and so follow every update."""
-        return [(weights.detach().cpu().numpy(), biases.detach().cpu().numpy()) for weights, biases in self.layers]
+        return [
+            (weights.detach().cpu().numpy(), biases.detach().cpu().numpy()) for weights, biases in self.layers
+        ]
 
     def snapshot(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self._state.items()}

@@ -33,7 +33,9 @@ class Policy:
     def of_robot(self, index: int) -> "Policy":
         """The one network that a robot carries: its own, or the team's shared one."""
         own = slice(0, 1) if len(self.layers[0][0]) == 1 else slice(index, index + 1)
-        return replace(self, layers=[(weights[own].copy(), biases[own].copy()) for weights, biases in self.layers])
+        return replace(
+            self, layers=[(weights[own].copy(), biases[own].copy()) for weights, biases in self.layers]
+        )
 
     def require_fit(self, wanted: dict[str, Any], source: str) -> None:
         for key, value in wanted.items():
@@ -55,8 +57,12 @@ def load_policy(name: str) -> Policy:
     path = shipped.locate("policies", name)
     arrays, header = restore(path / "policy.safetensors" if path.is_dir() else path, "policy")
     try:
-        layers = [(arrays[f"weights.{depth}"], arrays[f"biases.{depth}"]) for depth in range(len(arrays) // 2)]
-        policy = Policy(header["algorithm"], layers, dict(header["fit"]), header["reward_scale"], header["command"])
+        layers = [
+            (arrays[f"weights.{depth}"], arrays[f"biases.{depth}"]) for depth in range(len(arrays) // 2)
+        ]
+        policy = Policy(
+            header["algorithm"], layers, dict(header["fit"]), header["reward_scale"], header["command"]
+        )
         with np.errstate(all="ignore"):
             sound = np.isfinite(policy.values(np.ones((1, 1, layers[0][0].shape[1]), np.float32))).all()
     except (KeyError, IndexError, TypeError, ValueError):

@@ -35,7 +35,9 @@ def spread_roadmap(scenario: SpreadScenario) -> Roadmap:
     for x, y, radius in scenario.obstacles:
         arena.free[np.linalg.norm(centres - (x, y), axis=-1) < radius + RADIUS] = False
     if arena.free.sum() < scenario.agents:
-        raise InputError("obstacles: they leave fewer free cells than there are agents; use fewer or smaller ones")
+        raise InputError(
+            "obstacles: they leave fewer free cells than there are agents; use fewer or smaller ones"
+        )
     return Roadmap.from_grid(arena)
 
 
@@ -49,7 +51,9 @@ class Convention:
     def __init__(self, scenario: SpreadScenario, batch: int) -> None:
         self.roadmap = spread_roadmap(scenario)
         self._steps = scenario.episode_steps
-        self._model = Spread(scenario.model_copy(update={"action_noise": 0.0, "end_when_covered": False}), batch)
+        self._model = Spread(
+            scenario.model_copy(update={"action_noise": 0.0, "end_when_covered": False}), batch
+        )
         self._model.seed(0)
         assert self.roadmap.grid is not None
         self._cells_per_step = STRIDE / self.roadmap.grid.resolution
@@ -100,7 +104,9 @@ class SpreadView(SharedView):
         self._slots = slice(4 + 2 * agents, 2 + 4 * agents)
         self.size += agents + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
 
-    def __call__(self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None) -> np.ndarray:
+    def __call__(
+        self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
+    ) -> np.ndarray:
         features = super().__call__(observations, robots, step, plan)
         batch, count = features.shape[:2]
         own = features[:, :, None, 2:4]

@@ -111,7 +111,9 @@ class QmixTrainer:
         )
         features = features.view(1, -1, size)
 
-        def team_values(layers: TensorLayers, q: torch.Tensor, chosen: torch.Tensor, when: slice) -> torch.Tensor:
+        def team_values(
+            layers: TensorLayers, q: torch.Tensor, chosen: torch.Tensor, when: slice
+        ) -> torch.Tensor:
             own = q[:, when].gather(-1, chosen[..., None]).view(-1, agents)
             return mix(layers[-MIXER_LAYERS:], own, states[:, when].flatten(0, 1)).view(count, -1)
 

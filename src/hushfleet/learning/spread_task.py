@@ -25,7 +25,9 @@ class SpreadTask(Task):
     def advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         result = super().advance(actions)
         if self.plan is not None:
-            self._prior_error += np.linalg.norm(self.plan[:, self.step] - self.world.positions, axis=-1).mean()
+            self._prior_error += np.linalg.norm(
+                self.plan[:, self.step] - self.world.positions, axis=-1
+            ).mean()
         return result
 
     def metrics(self) -> dict[str, float]:

@@ -40,5 +40,7 @@ def restore(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     if found != kind:
         raise InputError(f"{path}: this is a {found}, not a {kind}")
     if newer:
-        raise InputError(f"{path}: {kind} format {header['version']} is newer than this Hushfleet; upgrade it")
+        raise InputError(
+            f"{path}: {kind} format {header['version']} is newer than this Hushfleet; upgrade it"
+        )
     return arrays, header

@@ -46,7 +46,9 @@ class Simulation:
         rewards = last.rewards[0].tolist() if last else [0.0] * len(values)
         ended = (bool(last.terminated[0]), bool(last.truncated[0])) if last else (False, False)
         return [
-            Observation(self.step, self.episode, own, action, reward, *ended, final, *heard, self.step - self._began)
+            Observation(
+                self.step, self.episode, own, action, reward, *ended, final, *heard, self.step - self._began
+            )
             for own, action, reward, final, heard in zip(
                 values,
                 self._actions.tolist(),
