@@ -41,7 +41,10 @@ def warm_up() -> None:
 
     quirk = {"kind": "reward", "cells": [(0, 0)], "action": 0, "amount": 1}
     for name in WORLDS:
-        keys = {"world": name, "perturbations": [quirk] if name == "spread" else []}
+        keys = {
+            "world": name,
+            "perturbations": [quirk, {"kind": "wall", "k": 50}] if name == "spread" else [],
+        }
         envs = BatchEnv(world_type(name).scenario_type.model_validate(keys), 1)
         envs.reset()
         envs.step(np.zeros((1, envs.agents), np.int64))

@@ -60,10 +60,13 @@ def edits(original: Layout, layout: Layout) -> float:
     )
 
 
-def distance_from(world: World, original: Layout, measure: Measure) -> Callable[[Layout], float]:
+def distance_from(
+    world: World, original: Layout, measure: Measure, bound: float
+) -> Callable[[Layout], float]:
+    """The distance, which beyond `bound` may be understated."""
     if measure != "song":
         return partial(share if measure == "share" else edits, original)
-    from hushfleet.worlds.mdp import song
+    from hushfleet.worlds.mdp import song_by_state
 
     listed = world.mdp(original)
-    return lambda layout: song(listed, world.mdp(layout), SONG_DISCOUNT)
+    return lambda layout: float(song_by_state(listed, world.mdp(layout), SONG_DISCOUNT, enough=bound).sum())

@@ -6,7 +6,8 @@
   Gymnasium does it, and padded with zeros.
 - An agent that is idle, or picks an action beyond its own space, takes `idle_action`.
 - The episode ends when no agent is left. It counts as truncated if one of the last was cut short.
-- Utility is the mean reward. The state is the environment's, or else all observations.
+- Utility is the mean reward. The state is the environment's if it has a `state_space`, or else all
+  observations.
 """
 
 import sys
@@ -129,11 +130,8 @@ class External(World):
         return self._seen.copy()
 
     def state(self) -> np.ndarray:
-        try:
-            states = np.array([env.state() for env in self.envs], np.float32)
-        except NotImplementedError:  # PettingZoo's way to say that there is none
-            states = self._seen.astype(np.float32)
-        return states.reshape(self.batch, -1)
+        states = [env.state() for env in self.envs] if hasattr(self.envs[0], "state_space") else self._seen
+        return np.array(states, np.float32).reshape(self.batch, -1)
 
     def scene(self, index: int = 0) -> Scene:
         return Scene(np.zeros(2 * self.agents, np.float32))

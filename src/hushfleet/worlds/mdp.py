@@ -1,5 +1,6 @@
 """Tabular MDPs, and the distance of Song et al. (2016) between two of them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ class Mdp(NamedTuple):
     rewards: np.ndarray  # [states, actions]
     successors: np.ndarray  # [states, actions, branches]
     probabilities: np.ndarray
+    possible: np.ndarray  # bool [states]; a state inside a wall is not
 
     @classmethod
     def from_tables(cls, transitions: ArrayLike, rewards: ArrayLike) -> "Mdp":
@@ -39,7 +41,7 @@ class Mdp(NamedTuple):
             raise InputError("transitions: each [state, action] row needs probabilities that sum to 1")
         successors = np.argsort(chances == 0, axis=2, kind="stable")[..., : (chances > 0).sum(axis=2).max()]
         kept = np.take_along_axis(chances, successors, axis=2)
-        return cls(pay, successors, kept / kept.sum(axis=2, keepdims=True))
+        return cls(pay, successors, kept / kept.sum(axis=2, keepdims=True), np.ones(len(pay), np.bool_))
 
 
 def _next_pairs(first: Mdp, second: Mdp, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,13 +55,15 @@ def _pairs_that_matter(first: Mdp, second: Mdp) -> np.ndarray:
     """Those that the two MDPs can reach from a common state under common actions, sorted."""
     states = len(first.rewards)
     most = MAX_PAIRS // (first.successors.shape[2] * second.successors.shape[2])
-    pairs = frontier = np.arange(states) * (states + 1)
+    pairs = frontier = np.flatnonzero(first.possible & second.possible) * (states + 1)
     while len(frontier):
         if len(pairs) > most:
             raise InputError(f"song: these MDPs lead to over {most:,} pairs of states; use smaller ones")
         following, chances = _next_pairs(first, second, frontier)
-        frontier = np.setdiff1d(following[chances > 0], pairs)
-        pairs = np.sort(np.append(pairs, frontier))
+        reached = np.sort(following[chances > 0])
+        known = pairs[np.searchsorted(pairs, reached).clip(max=len(pairs) - 1)] == reached
+        frontier = reached[~known & (np.diff(reached, prepend=-1) > 0)]
+        pairs = np.sort(np.append(pairs, frontier), kind="stable")  # which merges two sorted runs
     return pairs
 
 
@@ -69,10 +73,14 @@ def _kantorovich(first: np.ndarray, second: np.ndarray, costs: np.ndarray) -> An
     return emd2(first, second, costs, check_marginals=False, center_dual=False)
 
 
-def song_by_state(first: Mdp, second: Mdp, c: float = 0.5, tolerance: float = 1e-9) -> np.ndarray:
-    """d(s, s) for each state, to within `tolerance`, where d is the fixed point of
+def song_by_state(
+    first: Mdp, second: Mdp, c: float = 0.5, tolerance: float = 1e-9, enough: float = math.inf
+) -> np.ndarray:
+    """d(s, s) for each state that both can be in, to within `tolerance`, where d is the fixed point of
 
     d(s, t) = max over a of |r(s, a) - r'(t, a)| + c Kantorovich(d)(P(s, a), P'(t, a)).
+
+    The estimates only ever rise, and they stop early once their sum is over `enough`.
     """
     if first.rewards.shape != second.rewards.shape:
         raise InputError(
@@ -99,8 +107,9 @@ def song_by_state(first: Mdp, second: Mdp, c: float = 0.5, tolerance: float = 1e
             sides = first.probabilities[s[pair], action], second.probabilities[t[pair], action]
             ahead[pair, action] = _kantorovich(*sides, costs[pair, action])
         previous, distances = distances, (gaps + c * ahead).max(axis=1)
-        if c * np.abs(distances - previous).max() <= (1 - c) * max(tolerance, 1e-14 * distances.max()):
-            return distances[s == t]
+        settled = c * np.abs(distances - previous).max() <= (1 - c) * max(tolerance, 1e-14 * distances.max())
+        if settled or distances[s == t].sum() > enough:
+            return np.bincount(s[s == t], distances[s == t], len(first.rewards))
     raise InputError(f"c: at {c} the distance has not settled after {MAX_SWEEPS:,} sweeps; lower it")
 
 
@@ -136,6 +145,7 @@ def probed(probe: World, layout: Layout, enter: Callable[[], None], read: Callab
         rewards[:, :IDLE].copy(),
         successors[:, :IDLE, None].repeat(branches, axis=2),
         np.tile(np.eye(branches)[0], (states, actions, 1)),
+        ~layout.closed[places],
     )
     for (place, action), (becomes, chance) in layout.swaps.items():
         here = places == place

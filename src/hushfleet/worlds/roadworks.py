@@ -39,6 +39,8 @@ class Roadworks:
         if self._reopening and flaw(self._wanted(), self.regions):
             self._reopening.clear()
         self._rearrange()
+        if len(self.waiting):  # new starts may just have moved the robots that were in the way
+            self._rearrange()
 
     def advance(self, step: int) -> list[str]:
         """Begin and end passing closures, and close the places that robots have left."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hushfleet.errors import InputError
+from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX
 from hushfleet.perturbation import Perturbation
 from hushfleet.worlds.base import World
@@ -14,6 +15,7 @@ from hushfleet.worlds.distances import distance_from
 from hushfleet.worlds.layout import Layout, Places
 
 PATIENCE = 40  # single changes that fail in a row before a family counts as full
+DETOUR_SEARCH = 4096  # places
 MIXED = ("wall", "start", "river", "remove")
 _FIELDS = {
     "wall": ("closed",),
@@ -50,8 +52,40 @@ class _Family:
         return not len(self.candidates) or self.misses >= PATIENCE
 
 
-def _wall(layout: Layout, places: Places) -> Layout:
-    return replace(layout, closed=assigned(layout.closed, places, True))
+@kernel
+def _has_detour(
+    neighbours: np.ndarray, closed: np.ndarray, place: int, seen_for: np.ndarray, queue: np.ndarray
+) -> bool:
+    """Whether a short search from one open neighbour of a closed place finds all the others."""
+    wanted = [beside for beside in neighbours[place] if beside != NO_VERTEX and not closed[beside]]
+    head, tail = 0, min(1, len(wanted))
+    if tail:
+        queue[0] = wanted.pop()
+        seen_for[queue[0]] = place
+    while len(wanted) and head < tail:
+        for beyond in neighbours[queue[head]]:
+            if beyond != NO_VERTEX and not closed[beyond] and seen_for[beyond] != place and tail < len(queue):
+                seen_for[beyond], queue[tail] = place, beyond
+                tail += 1
+                if beyond in wanted:
+                    wanted.remove(beyond)
+        head += 1
+    return not len(wanted)
+
+
+@kernel
+def _close_those_with_detours(neighbours: np.ndarray, closed: np.ndarray, places: np.ndarray) -> None:
+    seen_for, queue = np.full(len(closed), NO_VERTEX), np.empty(DETOUR_SEARCH, np.int64)
+    for place in places:
+        closed[place] = True
+        closed[place] = _has_detour(neighbours, closed, place, seen_for, queue)
+
+
+def _wall(layout: Layout, places: Places) -> Layout | None:
+    """Walls that plainly cut the map are left out here, or on a large map no long run would ever fit."""
+    closed = layout.closed.copy()
+    _close_those_with_detours(layout.roadmap.neighbours, closed, places)
+    return replace(layout, closed=closed) if closed[places].any() else None
 
 
 def _remove(layout: Layout, indices: Places) -> Layout | None:
@@ -119,7 +153,7 @@ def sampled(
     """A draw, which replaces all earlier changes of its own families, and a line that gives its distance."""
     assert change.k is not None
     bound, regions, kinds = change.k, original.regions(), _kinds(world, change)
-    distance = distance_from(world, original, change.measure)
+    distance = distance_from(world, original, change.measure, bound)
 
     def fits(layout: Layout) -> bool:
         return distance(layout) <= bound and flaw(layout, regions) is None
@@ -127,15 +161,15 @@ def sampled(
     restored = replace(current, **{name: getattr(original, name) for kind in kinds for name in _FIELDS[kind]})
     if reason := flaw(restored, regions):
         raise InputError(f"a draw starts by undoing earlier changes of its kind, but then {reason}")
-    if (spent := distance(restored)) > bound:
-        raise InputError(f"k: other changes have put the world at {change.measure} {spent:.4g}; raise k")
+    if distance(restored) > bound:
+        raise InputError(f"k: other changes have taken the world beyond {change.measure} {bound:g}; raise k")
     layout, families = restored, [_family(kind, restored, rng) for kind in kinds]
     while families := [family for family in families if not family.spent]:
         for family in families:
             layout = family.extend(layout, fits)
     if layout is restored:
         raise InputError(f"k: no `{change.kind}` change fits within {change.measure} {bound:g} here; raise k")
-    reached = f"{change.measure} {distance(layout):.4g} of {bound:g}"
+    reached = f"{change.measure} {distance(layout):.6g} of {bound:g}"
     return layout, f"{_summary(restored, layout)} ({reached})"
 
 

@@ -57,6 +57,7 @@ CONTACT_FORCE = 100.0
 CONTACT_MARGIN = 0.001
 CONTACT_REACH = 40 * CONTACT_MARGIN  # across a wider gap the force is below 1e-18
 DISTANCE_COST = TOUCH_COST = 0.5
+USUAL_AGENTS = 3  # compiled as a constant beside the general case, which unrolls the loops
 X, Y, SIZE = range(3)
 
 _CELLS = 10
@@ -114,14 +115,16 @@ def _repulsion(dx: float, dy: float, touching: float) -> float:
         return 0.0
     distance = math.sqrt(squared)
     depth = (touching - distance) / CONTACT_MARGIN
-    softplus = max(depth, 0.0) + math.log1p(math.exp(-abs(depth)))
+    softplus = depth if depth > CONTACT_REACH / CONTACT_MARGIN else math.log(1 + math.exp(depth))
     return CONTACT_FORCE * CONTACT_MARGIN * softplus / distance
 
 
 @inline_kernel
-def _sum_forces(particles: Particles, episodes: Episodes, actions: np.ndarray, world: int) -> None:
+def _sum_forces(
+    particles: Particles, episodes: Episodes, actions: np.ndarray, world: int, agents: int
+) -> None:
     positions, forces, obstacles = particles.positions, particles.forces, particles.obstacles
-    for agent in range(len(forces)):
+    for agent in range(agents):
         action = actions[world, agent]
         x, y = positions[world, agent, X], positions[world, agent, Y]
         fx = FORCE * (int(action == RIGHT) - int(action == LEFT))
@@ -143,8 +146,8 @@ def _sum_forces(particles: Particles, episodes: Episodes, actions: np.ndarray, w
 
 
 @inline_kernel
-def _integrate(particles: Particles, episodes: Episodes, world: int) -> None:
-    for agent in range(len(particles.forces)):
+def _integrate(particles: Particles, episodes: Episodes, world: int, agents: int) -> None:
+    for agent in range(agents):
         moving = 0.0 if episodes.broken[agent] else 1.0
         for axis in range(2):
             velocity = particles.velocities[world, agent, axis] * moving
@@ -154,13 +157,13 @@ def _integrate(particles: Particles, episodes: Episodes, world: int) -> None:
 
 
 @inline_kernel
-def _landmark_gaps(particles: Particles, world: int) -> tuple[float, float]:
+def _landmark_gaps(particles: Particles, world: int, agents: int) -> tuple[float, float]:
     """The sum and the largest of the distances from each landmark to its closest agent."""
     positions, landmarks = particles.positions, particles.landmarks
     total = largest = 0.0
-    for landmark in range(landmarks.shape[1]):
+    for landmark in range(agents):
         closest = math.inf
-        for agent in range(positions.shape[1]):
+        for agent in range(agents):
             dx = positions[world, agent, X] - landmarks[world, landmark, X]
             dy = positions[world, agent, Y] - landmarks[world, landmark, Y]
             closest = min(closest, dx * dx + dy * dy)
@@ -170,9 +173,8 @@ def _landmark_gaps(particles: Particles, world: int) -> tuple[float, float]:
 
 
 @inline_kernel
-def _score(particles: Particles, outcome: Outcome, world: int, total_gap: float) -> None:
+def _score(particles: Particles, outcome: Outcome, world: int, agents: int, total_gap: float) -> None:
     positions, obstacles = particles.positions, particles.obstacles
-    agents = positions.shape[1]
     collisions, total = 0, 0.0
     for agent in range(agents):
         x, y = positions[world, agent, X], positions[world, agent, Y]
@@ -193,23 +195,32 @@ def _score(particles: Particles, outcome: Outcome, world: int, total_gap: float)
     outcome.utility[world], outcome.collisions[world] = total / agents, collisions
 
 
-@bare_kernel
-def _advance(particles: Particles, episodes: Episodes, actions: np.ndarray, outcome: Outcome) -> None:
+@inline_kernel
+def _step(
+    particles: Particles, episodes: Episodes, actions: np.ndarray, outcome: Outcome, agents: int
+) -> None:
     for world in range(len(actions)):
         if episodes.status[world] == RUNNING:
-            _sum_forces(particles, episodes, actions, world)
-            _integrate(particles, episodes, world)
-            total_gap, largest_gap = _landmark_gaps(particles, world)
-            _score(particles, outcome, world, total_gap)
+            _sum_forces(particles, episodes, actions, world, agents)
+            _integrate(particles, episodes, world, agents)
+            total_gap, largest_gap = _landmark_gaps(particles, world, agents)
+            _score(particles, outcome, world, agents, total_gap)
             count_step(episodes, world, particles.end_when_covered and largest_gap < COVERED)
+
+
+@bare_kernel
+def _advance(particles: Particles, episodes: Episodes, actions: np.ndarray, outcome: Outcome) -> None:
+    if actions.shape[1] == USUAL_AGENTS:
+        _step(particles, episodes, actions, outcome, USUAL_AGENTS)
+    else:
+        _step(particles, episodes, actions, outcome, actions.shape[1])
     report_status(episodes, outcome)
 
 
-@bare_kernel
-def _observe(particles: Particles, radius: float, seen: np.ndarray) -> None:
+@inline_kernel
+def _look(particles: Particles, radius: float, seen: np.ndarray, agents: int) -> None:
     positions, landmarks = particles.positions, particles.landmarks
-    batch, agents = positions.shape[:2]
-    for world in range(batch):
+    for world in range(len(seen)):
         for agent in range(agents):
             x, y = positions[world, agent, X], positions[world, agent, Y]
             seen[world, agent, 0, X] = particles.velocities[world, agent, X]
@@ -224,6 +235,14 @@ def _observe(particles: Particles, radius: float, seen: np.ndarray) -> None:
                     if dx * dx + dy * dy <= radius * radius:
                         seen[world, agent, slot, X], seen[world, agent, slot, Y] = dx, dy
                     slot += 1
+
+
+@bare_kernel
+def _observe(particles: Particles, radius: float, seen: np.ndarray) -> None:
+    if seen.shape[1] == USUAL_AGENTS:
+        _look(particles, radius, seen, USUAL_AGENTS)
+    else:
+        _look(particles, radius, seen, seen.shape[1])
 
 
 class Spread(KernelWorld):
