@@ -7,7 +7,7 @@ lets a run without ROS write the very same bag.
 from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -26,6 +26,13 @@ RECORD_TYPES = {
     for name, kind in vars(module).items()
     if isinstance(kind, type) and is_dataclass(kind)
 }
+
+
+class Encoded(NamedTuple):
+    """A message that is CDR already."""
+
+    kind: type
+    data: bytes
 
 
 @cache
@@ -47,6 +54,8 @@ def type_name(kind: Any) -> str:
 
 def encode(message: Any) -> bytes:
     """Serialise a record, or a standard message built from the typestore's classes."""
+    if isinstance(message, Encoded):
+        return message.data
     return bytes(typestore().serialize_cdr(message, type_name(type(message))))
 
 

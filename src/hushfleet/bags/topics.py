@@ -5,6 +5,7 @@ RUN = "run"
 STEPS = "steps"
 RADIO = "radio"
 MAP = "map"
+LANES = "lanes"
 MARKERS = "markers"
 RECORDED = "recorded"
 

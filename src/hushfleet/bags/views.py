@@ -5,37 +5,43 @@ import math
 import numpy as np
 from rosbags.typesys.stores import ros2_jazzy as ros
 
+from hushfleet.bags import packing
+from hushfleet.bags.codec import Encoded
+from hushfleet.bags.packing import CUBE_LIST, FRAME, LINE_LIST, SPHERE_LIST, PointList
 from hushfleet.knowledge import Blueprint
-from hushfleet.maps import Grid
+from hushfleet.maps import NO_VERTEX, Grid, Roadmap
 from hushfleet.records import Item, Step
+from hushfleet.scenario import Scenario
+from hushfleet.worlds import colours
 
 Clock = ros.rosgraph_msgs__msg__Clock
 Int32 = ros.std_msgs__msg__Int32
-Marker = ros.visualization_msgs__msg__Marker
 MarkerArray = ros.visualization_msgs__msg__MarkerArray
 OccupancyGrid = ros.nav_msgs__msg__OccupancyGrid
 Path = ros.nav_msgs__msg__Path
-_Colour = ros.std_msgs__msg__ColorRGBA
-_Point = ros.geometry_msgs__msg__Point
 
-FRAME = "map"
 OCCUPIED = 100
-_ROBOT, _SPEAKER = _Colour(0.0, 0.45, 0.7, 1.0), _Colour(0.84, 0.37, 0.0, 1.0)
-_GOAL, _ITEM = _Colour(0.0, 0.62, 0.45, 0.6), _Colour(0.9, 0.62, 0.0, 0.8)
-_NO_BYTES = np.empty(0, np.uint8)
+PLACES, LANES = "places", "lanes"  # the markers of a lane graph
+
+
+def _rgba(colour: colours.Colour, alpha: float = 1.0) -> np.ndarray:
+    return np.array([*np.divide(colour, 255), alpha], np.float32)
+
+
+_SILENT_OR_SPEAKING = np.stack([_rgba(colours.BLUE), _rgba(colours.VERMILION)])
+_GOAL, _LANE = _rgba(colours.GREEN, 0.6), _rgba(colours.GREY)
+_ITEMS = np.tile(_rgba(colours.YELLOW), (256, 1))
+_ITEMS[[Item.APPLE, Item.DESTINATION]] = _rgba(colours.GREEN)
+_ITEMS[[Item.WASTE, Item.OBSTACLE, Item.LANDMARK]] = _rgba(colours.BLACK)
+_ITEMS[Item.RIVER], _ITEMS[Item.STAND] = _rgba(colours.SKY, 0.5), _rgba(colours.PALE, 0.5)
 
 
 def _time(nanoseconds: int) -> ros.builtin_interfaces__msg__Time:
     return ros.builtin_interfaces__msg__Time(*divmod(nanoseconds, 10**9))
 
 
-def _header(nanoseconds: int) -> ros.std_msgs__msg__Header:
-    return ros.std_msgs__msg__Header(_time(nanoseconds), FRAME)
-
-
-def _pose(x: float, y: float, yaw: float = 0.0) -> ros.geometry_msgs__msg__Pose:
-    turn = ros.geometry_msgs__msg__Quaternion(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
-    return ros.geometry_msgs__msg__Pose(_Point(x, y, 0.0), turn)
+def stamp_ns(message: OccupancyGrid) -> int:
+    return int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
 
 
 def clock(nanoseconds: int) -> Clock:
@@ -43,65 +49,68 @@ def clock(nanoseconds: int) -> Clock:
 
 
 def occupancy(grid: Grid, nanoseconds: int) -> OccupancyGrid:
-    info = ros.nav_msgs__msg__MapMetaData(
-        _time(0), grid.resolution, grid.width, grid.height, _pose(*grid.origin)
+    x, y, yaw = grid.origin
+    corner = ros.geometry_msgs__msg__Pose(
+        ros.geometry_msgs__msg__Point(x, y, 0.0),
+        ros.geometry_msgs__msg__Quaternion(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)),
     )
     return OccupancyGrid(
-        _header(nanoseconds), info, np.where(grid.free[::-1], 0, OCCUPIED).astype(np.int8).ravel()
+        ros.std_msgs__msg__Header(_time(nanoseconds), FRAME),
+        ros.nav_msgs__msg__MapMetaData(_time(0), grid.resolution, grid.width, grid.height, corner),
+        np.where(grid.free[::-1], 0, OCCUPIED).astype(np.int8).ravel(),
     )
 
 
-def path(blueprint: Blueprint, robot: int, step_ns: int) -> Path:
-    points = blueprint.positions.reshape(-1, blueprint.robots, 2)[:, robot].tolist()
-    poses = [
-        ros.geometry_msgs__msg__PoseStamped(_header((blueprint.step + ahead) * step_ns), _pose(x, y))
-        for ahead, (x, y) in enumerate(points)
+def grid_of(message: OccupancyGrid) -> Grid:
+    """The inverse of `occupancy`."""
+    info, corner = message.info, message.info.origin
+    yaw = 2 * math.atan2(corner.orientation.z, corner.orientation.w)
+    free = message.data.reshape(info.height, info.width)[::-1] == 0
+    # The message holds a float32, and 0.05 must come back as 0.05.
+    return Grid(free, float(str(np.float32(info.resolution))), (corner.position.x, corner.position.y, yaw))
+
+
+def path(blueprint: Blueprint, robot: int, step_ns: int) -> Encoded:
+    """A `Path`. It is empty if the blueprint does not account for the robot."""
+    points = blueprint.positions.reshape(-1, blueprint.robots, 2)[:, robot]
+    return Encoded(Path, packing.path(points[~np.isnan(points[:, 0])], blueprint.step * step_ns, step_ns))
+
+
+def markers(step: Step, nanoseconds: int) -> Encoded:
+    """A `MarkerArray`: robots (vermilion while they speak), their goals, and items."""
+    scene, size = step.scene, step.scene.robot_size
+    goals, voices = scene.goals.reshape(-1, 2), _SILENT_OR_SPEAKING.take(step.sent_bytes > 0, axis=0)
+    lists = [
+        PointList("robots", SPHERE_LIST, size, scene.positions.reshape(-1, 2), voices),
+        PointList("goals", SPHERE_LIST, size / 2, goals[~np.isnan(goals[:, 0])], _GOAL),
+        PointList(
+            "items", CUBE_LIST, 0.7 * size, scene.item_positions.reshape(-1, 2), _ITEMS[scene.item_kinds]
+        ),
     ]
-    return Path(_header(blueprint.step * step_ns), poses)
+    return Encoded(MarkerArray, packing.marker_array(lists, nanoseconds))
 
 
-def markers(step: Step, nanoseconds: int) -> MarkerArray:
-    """Robots (orange while they speak), their goals, and each kind of item, as one list marker each."""
-    scene, header = step.scene, _header(nanoseconds)
-    robots, items = scene.positions.reshape(-1, 2), scene.item_positions.reshape(-1, 2)
-    goals = scene.goals.reshape(-1, 2)
-    size = scene.robot_size
-    speaking = [_SPEAKER if sent else _ROBOT for sent in step.sent_bytes.tolist()]
-    return MarkerArray(
-        [
-            _dots(header, "robots", robots, size, _ROBOT, speaking),
-            _dots(header, "goals", goals[~np.isnan(goals[:, 0])], size / 2, _GOAL, []),
-            _dots(header, "items", items[scene.item_kinds != Item.BEAM], size / 2, _ITEM, []),
-        ]
-    )
+def lane_graph(scenario: Scenario) -> Roadmap | None:
+    """The scenario's map, if it is a lane graph, which no `OccupancyGrid` can show."""
+    if scenario.world != "warehouse":
+        return None
+    from hushfleet.worlds.warehouse.floor import floor_of
+    from hushfleet.worlds.warehouse.scenario import warehouse_keys
+
+    roadmap = floor_of(warehouse_keys(scenario)).roadmap
+    return None if roadmap.grid else roadmap
 
 
-def _dots(
-    header: ros.std_msgs__msg__Header,
-    name: str,
-    points: np.ndarray,
-    size: float,
-    colour: _Colour,
-    each: list[_Colour],
-) -> Marker:
-    return Marker(
-        header=header,
-        ns=name,
-        id=0,
-        type=Marker.SPHERE_LIST,
-        action=Marker.ADD if len(points) else Marker.DELETE,
-        pose=_pose(0.0, 0.0),
-        scale=ros.geometry_msgs__msg__Vector3(size, size, size),
-        color=colour,
-        lifetime=ros.builtin_interfaces__msg__Duration(0, 0),
-        frame_locked=False,
-        points=[_Point(x, y, 0.0) for x, y in points.tolist()],
-        colors=each,
-        texture_resource="",
-        texture=ros.sensor_msgs__msg__CompressedImage(header, "", _NO_BYTES),
-        uv_coordinates=[],
-        text="",
-        mesh_resource="",
-        mesh_file=ros.visualization_msgs__msg__MeshFile("", _NO_BYTES),
-        mesh_use_embedded_materials=False,
-    )
+def lane_ends(roadmap: Roadmap) -> np.ndarray:
+    """Metres [lanes, 2 ends, 2]."""
+    tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
+    return np.stack([roadmap.xy[tails], roadmap.xy[roadmap.neighbours[tails, slots]]], axis=1)
+
+
+def lanes(roadmap: Roadmap) -> Encoded:
+    """A `MarkerArray`: the vertices in the order of their numbers, and both ends of each lane."""
+    lists = [
+        PointList(PLACES, SPHERE_LIST, 0.2, roadmap.xy, _LANE),
+        PointList(LANES, LINE_LIST, 0.05, lane_ends(roadmap).reshape(-1, 2), _LANE),
+    ]
+    return Encoded(MarkerArray, packing.marker_array(lists, 0))

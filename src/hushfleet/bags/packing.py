@@ -1,0 +1,95 @@
+"""CDR for the two standard messages that hold long lists of points.
+
+A general serialiser visits every point in Python, which takes longer than a step of most worlds.
+"""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+FRAME = "map"
+SPHERE_LIST, CUBE_LIST, LINE_LIST = 7, 6, 5
+
+_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
+_ADD, _DELETE = 0, 2
+_UNMOVED = (0.0,) * 6 + (1.0,)
+_FRAME = FRAME.encode() + b"\0"
+_POSE_STAMPED = np.dtype(
+    [("time", "<u4", 2), ("frame_length", "<u4"), ("frame", "S4"), ("pose", "<f8", len(_UNMOVED))]
+)
+
+
+class PointList(NamedTuple):
+    """One marker."""
+
+    name: str
+    shape: int
+    size: float
+    points: np.ndarray  # [n, 2]
+    colours: np.ndarray  # float32 RGBA: [4] for all points, or [n, 4]
+
+
+class _Message(bytearray):
+    def numbers(self, layout: str, *values: float) -> None:
+        """The first is aligned here; the layout must keep the others aligned."""
+        self.align(8 if layout[0] == "d" else 4)
+        self += struct.pack("<" + layout, *values)
+
+    def text(self, text: str) -> None:
+        self.numbers("I", len(text) + 1)
+        self += text.encode("ascii") + b"\0"
+
+    def header(self, nanoseconds: int) -> None:
+        self.numbers("iI", *divmod(nanoseconds, 10**9))
+        self.text(FRAME)
+
+    def align(self, size: int) -> None:
+        self += bytes(-len(self) % size)
+
+    def sequence(self, rows: np.ndarray) -> None:
+        self.numbers("I", len(rows))
+        if len(rows):
+            self.align(rows.itemsize)
+            self += rows.tobytes()
+
+
+def marker_array(markers: list[PointList], nanoseconds: int) -> bytes:
+    out = _Message()
+    out.numbers("I", len(markers))
+    for name, shape, size, points, colours in markers:
+        spatial = np.zeros((len(points), 3), "<f8")
+        spatial[:, :2] = points
+        shared = colours.ndim == 1
+        out.header(nanoseconds)
+        out.text(name)
+        out.numbers("iii", 0, shape, _ADD if len(points) else _DELETE)
+        out.numbers("d" * 10, *_UNMOVED, size, size, size)
+        out.numbers("ffffiI?", *(colours.tolist() if shared else (1, 1, 1, 1)), 0, 0, False)
+        out.sequence(spatial)
+        out.sequence(colours[:0] if shared else colours.astype("<f4", copy=False))
+        out.text("")  # texture_resource
+        out.header(0)  # texture
+        # Its format and data; uv_coordinates; text; mesh_resource; mesh_file; mesh_use_embedded_materials
+        out.numbers("I4xII" + "I4x" * 3 + "I?", 1, 0, 0, 1, 1, 1, 0, False)
+    return _LITTLE_ENDIAN_CDR + out
+
+
+def path(points: np.ndarray, first_ns: int, step_ns: int) -> bytes:
+    """A pose for each point [n, 2], one step after another."""
+    poses = np.zeros(len(points), _POSE_STAMPED)
+    poses["time"][:, 0], poses["time"][:, 1] = np.divmod(
+        first_ns + step_ns * np.arange(len(points), dtype=np.int64), 10**9
+    )
+    poses["frame_length"], poses["frame"], poses["pose"] = len(_FRAME), _FRAME, _UNMOVED
+    poses["pose"][:, :2] = points
+    out = _Message()
+    out.header(first_ns)
+    out.numbers("I", len(points))
+    if len(points):
+        # Only the first pose needs padding after its header; every later one then falls into place.
+        packed, header_size = poses.tobytes(), _POSE_STAMPED.itemsize - 8 * len(_UNMOVED)
+        out += packed[:header_size]
+        out.align(8)
+        out += packed[header_size:]
+    return _LITTLE_ENDIAN_CDR + out

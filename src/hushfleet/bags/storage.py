@@ -1,0 +1,123 @@
+"""The raw messages in the files that rosbag2 writes: MCAP or sqlite3, compressed or not, whole or cut off.
+
+Each file is read by itself, from start to end, so that neither an index nor `metadata.yaml` is needed.
+"""
+
+import re
+import shutil
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+import zstandard
+from mcap import records as mcap
+from mcap.exceptions import McapError
+from mcap.stream_reader import StreamReader
+
+from hushfleet.errors import InputError
+from hushfleet.files import read_yaml
+
+SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
+METADATA = "metadata.yaml"
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR never starts so
+# lz4 reports damage as a RuntimeError, and a damaged length can ask for any amount of memory.
+_DAMAGE = (McapError, sqlite3.Error, zstandard.ZstdError, struct.error, ValueError, RuntimeError, MemoryError)
+
+Wanted = Callable[[str, str], bool]  # of a topic and its type
+Message = tuple[str, str, bytes]  # topic, type, CDR
+
+
+def storage_files(paths: Iterable[Path]) -> list[Path]:
+    """The files of every bag at or under the paths, with the parts of a split bag in order."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder; give a run's folder, a bag or a study")
+        top = path.parent if path.name == METADATA else path
+        files = [file for file in (top.rglob("*") if top.is_dir() else [top]) if file.name.endswith(SUFFIXES)]
+        if not files:
+            raise InputError(f"{path}: no .mcap or .db3 file is here; give a run's folder, a bag or a study")
+        found |= {file.resolve(): file for file in sorted(files, key=_natural_order)}
+    return list(found.values())
+
+
+def missing_parts(files: list[Path]) -> list[Path]:
+    """The files that these bags' metadata list, but that are gone."""
+    missing = []
+    for folder in dict.fromkeys(file.parent for file in files):
+        try:
+            listed = read_yaml(folder / METADATA)["rosbag2_bagfile_information"]["relative_file_paths"]
+            parts = [folder / Path(name).name for name in listed]
+        except (InputError, KeyError, TypeError):
+            continue  # a recorder that dies writes no metadata, or half of it
+        missing += [part for part in parts if not part.exists()]
+    return missing
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
+
+
+class StorageFile:
+    """The attributes are filled in as `messages` is read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.topics: set[str] = set()
+        self.whole = False
+        self.writer = ""  # the library that wrote it, where the format says
+
+    def messages(self, wanted: Wanted) -> Iterator[Message]:
+        """All that can be read. Damage ends the messages, and leaves `whole` false."""
+        read = self._sqlite if ".db3" in self.path.suffixes[-2:] else self._mcap
+        try:
+            with tempfile.NamedTemporaryFile() as unpacked:
+                for topic, kind, data in read(self._uncompressed(unpacked), wanted):
+                    yield topic, kind, zstandard.decompress(data) if data.startswith(_ZSTD_MAGIC) else data
+        except PermissionError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from None
+        except _DAMAGE:
+            return
+        self.whole = True
+
+    def _uncompressed(self, scratch: IO[bytes]) -> Path:
+        with self.path.open("rb") as file:
+            if self.path.suffix != ".zstd":
+                return self.path
+            shutil.copyfileobj(zstandard.ZstdDecompressor().stream_reader(file), scratch)
+        scratch.flush()
+        return Path(scratch.name)
+
+    def _mcap(self, path: Path, wanted: Wanted) -> Iterator[Message]:
+        types: dict[int, str] = {}
+        channels: dict[int, tuple[str, str]] = {}
+        with path.open("rb") as file:
+            for record in StreamReader(file, validate_crcs=True).records:
+                if isinstance(record, mcap.Message):
+                    if record.channel_id in channels:
+                        yield *channels[record.channel_id], record.data
+                elif isinstance(record, mcap.Channel):
+                    self.topics.add(record.topic)
+                    if wanted(record.topic, kind := types.get(record.schema_id, "")):
+                        channels[record.id] = (record.topic, kind)
+                elif isinstance(record, mcap.Schema):
+                    types[record.id] = record.name
+                elif isinstance(record, mcap.Header):
+                    self.writer = record.library
+
+    def _sqlite(self, path: Path, wanted: Wanted) -> Iterator[Message]:
+        # `immutable` leaves the folder untouched, but would miss what a killed recorder left in its log.
+        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
+            database.execute("PRAGMA writable_schema = ON")  # or a file that is too short is refused whole
+            listed = database.execute("SELECT id, name, type FROM topics").fetchall()
+            self.topics |= {topic for _, topic, _ in listed}
+            chosen = {number: (topic, kind) for number, topic, kind in listed if wanted(topic, kind)}
+            query = f"SELECT topic_id, data FROM messages WHERE topic_id IN ({','.join('?' * len(chosen))})"
+            for number, data in database.execute(query, list(chosen)):
+                yield *chosen[number], data or b""
