@@ -31,7 +31,11 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown key `{key}`; {suggestion(name, list(cls.model_fields))}")
             if name in known:
                 raise ValueError(f"`{name}` is given twice; keep one")
-            known[name] = value
+            field = cls.model_fields[name]
+            if isinstance(value, bool) and field.annotation is not bool:
+                raise ValueError(f"{name}: this key does not take true or false")
+            unset = field.default is None and isinstance(value, str) and value.lower() == "none"
+            known[name] = None if unset else value
         return known
 
 

@@ -46,7 +46,7 @@ class Slot:
         self.domain = os.environ.get("ROS_DOMAIN_ID") or str(number)
 
     def environment(self, discovery: str = "LOCALHOST") -> dict[str, str]:
-        """A sourced ROS install sets discovery to SUBNET, so the caller's own value is not taken as a wish."""
+        """Sourcing ROS sets discovery to SUBNET, so the caller's own value is not taken as a wish."""
         variables = {"ROS_DOMAIN_ID": self.domain, "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery}
         if discovery == "LOCALHOST":
             variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}

@@ -54,7 +54,7 @@ def _spin(executable: str, arguments: list[str]) -> None:
     def await_signal() -> None:
         signal.sigwait(STOP_SIGNALS)
         stopping.set()
-        executor.wake()
+        executor.create_task(lambda: None)  # a bare wake would not make `spin_once` return
 
     threading.Thread(target=await_signal, daemon=True).start()
     node = node_type(executable)()  # type: ignore[call-arg]

@@ -30,7 +30,7 @@ def ros_arguments(spec: Process) -> list[str]:
 
 
 def run_graph(scenario: Scenario, folder: Path, watch: bool = False) -> None:
-    """Run to the end. Nodes are forked, so they share the imports and kernels that this process has loaded."""
+    """Run to the end. Nodes are forked, so they share the imports and kernels that are already loaded."""
     slot = Slot()
     graph = simulation_graph(scenario, folder, slot.namespace, watch=watch)
     for spec in graph:

@@ -44,7 +44,9 @@ def unpack(sent: Transitions, senses: Senses, action_count: int) -> Experience |
     sizes = (len(sent.observations), len(sent.next_observations), len(sent.rewards), len(sent.terminated))
     if count == 0 or sizes != (size, size, count, count):
         return None
-    both = np.array([sent.observations, sent.next_observations]).view(senses.dtype).reshape(2, count, width)
+    both: np.ndarray = (
+        np.array([sent.observations, sent.next_observations]).view(senses.dtype).reshape(2, count, width)
+    )
     possible = ((both >= 0) & (both < senses.categories) if senses.categories else np.isfinite(both)).all()
     if not (possible and sent.actions.max() < action_count and np.isfinite(sent.rewards).all()):
         return None

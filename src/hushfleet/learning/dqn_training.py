@@ -12,6 +12,7 @@ from hushfleet.learning.features import Encoder, fit_of, flat_observations
 from hushfleet.learning.networks import initial_layers
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays
+from hushfleet.learning.tasks import episode_length
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
 
@@ -73,7 +74,7 @@ class DqnTrainer:
         world.seed(seed)
         world.reset()
         returns, utility, running = np.zeros(episodes), np.zeros(episodes), np.ones(episodes, np.bool_)
-        while running.any():
+        for _ in range(episode_length(self._scenario)):
             values = policy.values(self._encode(flat_observations(world).swapaxes(0, 1)))
             outcome = world.advance(values.argmax(axis=-1).T)
             returns += running * outcome.rewards.mean(axis=1)
@@ -95,10 +96,10 @@ class DqnTrainer:
     def _share(self, window: Experience) -> None:
         """In each world, each agent sends its choice of a window [steps, agents, worlds] to the others."""
         policy, scenario = self.policy(), self._scenario
-        values = (
+        q, next_q = (
             policy.values(self._encode(each)) for each in (window.observations, window.next_observations)
         )
-        chosen = choose(scenario, confusion(window, *values, scenario.learning), self._random)
+        chosen = choose(scenario, confusion(window, q, next_q, scenario.learning), self._random)
         senders, worlds = np.indices(chosen.shape)[1:]
         for receiver, replay in enumerate(self.dqn.replays):
             heard = (senders != receiver) & (self._random.random(chosen.shape[1:]) >= scenario.channel.loss)

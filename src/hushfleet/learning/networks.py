@@ -69,7 +69,12 @@ class Trainable:
         gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
         # The functional form, because torch's optimiser classes take seconds to import their compiler.
         adam(
-            *([[state["weights"]], [gradient], [state["mean"]], [state["square"]], [], [state["updates"]]]),
+            params=[state["weights"]],
+            grads=[gradient],
+            exp_avgs=[state["mean"]],
+            exp_avg_sqs=[state["square"]],
+            max_exp_avg_sqs=[],
+            state_steps=[state["updates"]],
             fused=True,
             amsgrad=False,
             beta1=0.9,

@@ -8,7 +8,7 @@ import numpy as np
 
 from hushfleet import shipped
 from hushfleet.errors import InputError
-from hushfleet.learning.storage import restore, store
+from hushfleet.learning.storage import Arrays, restore, store
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights [networks, in, out] and biases [networks, 1, out]
 
@@ -41,12 +41,12 @@ class Policy:
         for key, value in wanted.items():
             if self.fit.get(key) != value:
                 raise InputError(
-                    f"policy: {source} was trained with {key} = {self.fit.get(key)}, but the scenario has {value}."
-                    " Make one that fits with `hushfleet train`, or set policy=random"
+                    f"policy: {source} was trained with {key} = {self.fit.get(key)}, but the scenario has"
+                    f" {value}. Make one that fits with `hushfleet train`, or set policy=random"
                 )
 
     def save(self, path: Path) -> None:
-        arrays = {}
+        arrays: Arrays = {}
         for depth, (weights, biases) in enumerate(self.layers):
             arrays |= {f"weights.{depth}": weights, f"biases.{depth}": biases}
         store(path, "policy", arrays, {name: value for name, value in vars(self).items() if name != "layers"})

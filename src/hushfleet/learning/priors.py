@@ -15,9 +15,10 @@ from hushfleet.maps import Grid, Roadmap
 from hushfleet.planning import Problem, assign, solve
 from hushfleet.worlds.spread import FORCE, RADIUS, TIME_STEP, VELOCITY_KEPT, Spread, SpreadScenario
 
-COASTING_S = TIME_STEP / (1 - VELOCITY_KEPT)  # a particle left alone comes to rest at p + COASTING_S * v
-STRIDE = COASTING_S * TIME_STEP * FORCE  # how far one action moves that resting point
-STRIDES = STRIDE * np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
+TOP_SPEED = TIME_STEP * FORCE / (1 - VELOCITY_KEPT)
+# The controller takes the action whose nudge brings the point p + LEAD_S * v closest to the waypoint.
+LEAD_S = 0.25
+NUDGES = 0.06 * np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
 SEARCH_BUDGET = 200_000
 
@@ -56,7 +57,7 @@ class Convention:
         )
         self._model.seed(0)
         assert self.roadmap.grid is not None
-        self._cells_per_step = STRIDE / self.roadmap.grid.resolution
+        self._cells_per_step = TOP_SPEED * TIME_STEP / self.roadmap.grid.resolution
 
     def roll_out(self, starts: np.ndarray, landmarks: np.ndarray) -> Rollout:
         """The blueprints for episodes that begin at rest, from points [batch, agents, 2]."""
@@ -66,14 +67,14 @@ class Convention:
         model.positions[:] = starts
         positions, actions = [model.positions.astype(np.float32)], []
         for step in range(self._steps):
-            gap = waypoints[:, :, step] - (model.positions + COASTING_S * model.velocities)
-            actions.append(np.rint(1e6 * ((gap[:, :, None] - STRIDES) ** 2).sum(axis=-1)).argmin(axis=-1))
+            gap = waypoints[:, :, step] - (model.positions + LEAD_S * model.velocities)
+            actions.append(np.rint(1e6 * ((gap[:, :, None] - NUDGES) ** 2).sum(axis=-1)).argmin(axis=-1))
             model.advance(actions[-1])
             positions.append(model.positions.astype(np.float32))
         return Rollout(np.stack(positions, axis=1), np.stack(actions, axis=1))
 
     def _waypoints(self, starts: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-        """Where each agent aims at each step, [batch, agents, steps, 2]: along its route, then its landmark."""
+        """Where agents aim, [batch, agents, steps, 2]: along their routes, then at their landmarks."""
         centres = self.roadmap.xy
         choices = np.array([assign(costs) for costs in _millimetres(starts, landmarks)])
         goals = np.take_along_axis(landmarks, choices[..., None], axis=1)
@@ -94,7 +95,7 @@ class Convention:
 
 
 class SpreadView(SharedView):
-    """Adds a seen flag for each teammate and the time. With a plan, priors fill the unseen teammates' slots."""
+    """Adds teammates' seen flags and the time. With a plan, priors fill the unseen teammates' slots."""
 
     def __init__(self, scenario: SpreadScenario, world: Spread) -> None:
         super().__init__(scenario, world)
@@ -111,7 +112,7 @@ class SpreadView(SharedView):
         batch, count = features.shape[:2]
         own = features[:, :, None, 2:4]
         sighted = features[..., self._slots].reshape(batch, count, self._teammates.shape[1], 2)
-        seen = sighted.any(axis=-1)
+        seen = np.asarray(sighted.any(axis=-1))
         parts = [features, seen, np.full((batch, count, 1), step / self._steps, np.float32)]
         if plan is not None:
             priors = plan[:, step][:, self._teammates[robots]] - own

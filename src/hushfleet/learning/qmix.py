@@ -46,7 +46,7 @@ def mix(hypernetwork: TensorLayers, values: torch.Tensor, states: torch.Tensor) 
 def lambda_returns(
     episodes: Episodes, next_values: np.ndarray, gamma: float, td_lambda: float, reward_scale: float = 1.0
 ) -> np.ndarray:
-    """Targets [episodes, steps]. A truncated episode bootstraps from its last state; a terminated one does not."""
+    """Targets [episodes, steps]. A truncated episode bootstraps at its end; a terminated one does not."""
     next_values = next_values * ~episodes.terminated
     carried = np.zeros_like(next_values)
     carried[:, :-1] = td_lambda * episodes.running[:, 1:]

@@ -48,6 +48,6 @@ class Replay:
         size = self._sharers * self._capacity * sum(column[:1].nbytes for column in columns)
         if size > MAX_BYTES:
             raise InputError(
-                f"learning.replay: it would take {size / 2**30:.1f} GiB, over the limit of 2 GiB; make it smaller"
+                f"learning.replay: {size / 2**30:.1f} GiB is over the limit of 2 GiB; make it smaller"
             )
         self._columns = [np.zeros((self._capacity, *column.shape[1:]), column.dtype) for column in columns]

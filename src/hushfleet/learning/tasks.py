@@ -9,21 +9,39 @@ from hushfleet.errors import InputError
 from hushfleet.learning.features import SharedView, fit_of, flat_observations
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
+from hushfleet.worlds.base import IDLE
 
-TASKS = {"spread": "hushfleet.learning.spread_task:SpreadTask"}
+TASKS = {
+    "spread": "hushfleet.learning.spread_task:SpreadTask",
+    "warehouse": "hushfleet.team.warehouse.training:WarehouseTask",
+}
+LONGEST_EPISODE = 1000  # assumed of a world that does not say
+
+
+def episode_length(scenario: Scenario) -> int:
+    """The scenario's limit, or for a user's own world, the step at which it truncates an idle team."""
+    if stated := getattr(scenario, "episode_steps", None):
+        return stated
+    world = make_world(scenario)
+    world.seed(0)
+    world.reset()
+    for step in range(1, LONGEST_EPISODE):
+        if world.advance(np.full((1, world.agents), IDLE)).truncated[0]:
+            return step
+    return LONGEST_EPISODE
 
 
 class Task:
     """A batch of episodes that start together. It holds nothing from one `reset` to the next."""
 
-    view_type = SharedView
+    view_type: type[SharedView] = SharedView
 
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.world = make_world(scenario, batch)
         self.view = self.view_type(scenario, self.world)
         self.fit: dict[str, Any] = fit_of(scenario, self.world)
         self.action_count = self.world.action_count
-        self.horizon: int = getattr(scenario, "episode_steps", 1000)
+        self.horizon: int = episode_length(scenario)
         self.plan: np.ndarray | None = None
         self.step = 0
 

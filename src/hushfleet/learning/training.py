@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from hushfleet.errors import InputError, RunError
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays, restore, store
+from hushfleet.learning.tasks import episode_length
 from hushfleet.loading import load_scenario
 from hushfleet.results import SCENARIO, claim_folder
 from hushfleet.scenario import Scenario
@@ -60,7 +61,7 @@ def train(
         with FileLock(folder / ".lock", timeout=0), threadpool_limits(1):
             cpu_s = _run_rounds(trainer, random, scenario.learning.steps, folder, on_round)
             replace(trainer.policy(), command=command).save(folder / POLICY)
-            episodes = max(10, EVALUATION_STEPS // getattr(scenario, "episode_steps", 1000))
+            episodes = max(10, EVALUATION_STEPS // episode_length(scenario))
             figures = trainer.evaluate(EVALUATION_SEED, episodes)
     except Timeout:
         raise InputError(f"{folder}: another training is using it; wait for that one to end") from None

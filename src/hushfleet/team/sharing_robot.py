@@ -25,12 +25,12 @@ class SharingRobot(Robot):
         self._encode = Encoder(world.senses)
         self._random = np.random.default_rng([scenario.seed, _ROBOT_STREAM, index])
         self._exploration = 0.0 if policy else 1.0
-        self._dqn = None
+        self.learner = None
         if policy and scenario.learning.online:
             from hushfleet.learning.dqn import Dqn  # only a robot that learns pays for torch
 
-            self._dqn = Dqn(policy, self._encode, scenario.learning.model_copy(update={"device": "cpu"}))
-            policy = self._dqn.policy()
+            self.learner = Dqn(policy, self._encode, scenario.learning.model_copy(update={"device": "cpu"}))
+            policy = self.learner.policy()
             self._exploration = scenario.learning.online_exploration
         self._policy = policy
         self._step = -2
@@ -48,13 +48,13 @@ class SharingRobot(Robot):
         self._confusion = 0.0
         if follows:
             self._remember(observation, before, values_before)
-        if self._dqn:
-            replay, learning = self._dqn.replays[0], self._scenario.learning
+        if self.learner:
+            replay, learning = self.learner.replays[0], self._scenario.learning
             for broadcast in heard:
                 if told := unpack(broadcast.transitions, self._senses, self._action_count):
                     replay.add(told)
             if len(replay) >= learning.online_batch and self._step % learning.online_every == 0:
-                self._dqn.update(learning.online_batch, learning.online_rate, self._random)
+                self.learner.update(learning.online_batch, learning.online_rate, self._random)
 
     def plan_request(self) -> Knowledge | None:
         return None
@@ -78,8 +78,8 @@ class SharingRobot(Robot):
         reward, terminated = np.array(observation.reward, np.float32), np.array(observation.terminated)
         lived = Experience(before, np.array(observation.last_action), reward, after, terminated)
         self._confusion = float(confusion(lived, values_before, values_after, self._scenario.learning))
-        if self._dqn:
-            self._dqn.replays[0].add(lived.pick(np.newaxis))
+        if self.learner:
+            self.learner.replays[0].add(lived.pick(np.newaxis))
         if self._scenario.protocol in RANKINGS:
             self._window.append((lived, self._confusion))
 

@@ -41,6 +41,6 @@ class SilentRobot(Robot):
             action = blueprint.actions[step * blueprint.robots + index]
         else:
             plan = blueprint.positions.reshape(1, -1, blueprint.robots, 2) if blueprint else None
-            values = self._seen.values.astype(self._dtype)[np.newaxis, np.newaxis]
+            values: np.ndarray = self._seen.values.astype(self._dtype)[np.newaxis, np.newaxis]
             action = self._policy.values(self._view(values, slice(index, index + 1), step, plan)).argmax()
         return Decision(int(action), blueprint=blueprint.short_id if blueprint else 0)

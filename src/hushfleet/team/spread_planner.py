@@ -1,4 +1,4 @@
-"""Spread's planner: an episode's starts and landmarks follow from the scenario, and the blueprint from them."""
+"""Spread's planner: an episode's layout follows from the scenario, and the blueprint from the layout."""
 
 import hashlib
 

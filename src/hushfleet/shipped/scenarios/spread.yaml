@@ -2,12 +2,12 @@
 world: spread
 agents: 3
 steps: 1000
-policy: blueprint
+policy: spread
 sensing: none
 priors: true
 learning:
   algorithm: qmix
-  steps: 3000000
+  steps: 4000000
   worlds: 128
   hidden: [64, 64]
   gamma: 0.9

@@ -1,0 +1,25 @@
+# Build from the repository's root: docker build -f docker/Dockerfile -t hushfleet .
+FROM ros:jazzy-ros-base
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+
+WORKDIR /opt/hushfleet
+COPY . .
+
+# ROS's Python modules were compiled against numpy 1.26. For a smaller image, pass the address of PyTorch's
+# CPU wheels as PIP_EXTRA_INDEX_URL.
+ARG PIP_EXTRA_INDEX_URL
+RUN python3 -m venv --system-site-packages /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt . "numpy<2"
+ENV PATH=/opt/venv/bin:$PATH NUMBA_CACHE_DIR=/opt/kernels
+
+RUN . /opt/ros/jazzy/setup.sh \
+    && colcon build --base-paths src --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE=/opt/venv/bin/python \
+    && python -m hushfleet.warm_up \
+    && chmod -R a+rwX /opt/kernels
+
+WORKDIR /data
+ENTRYPOINT ["/opt/hushfleet/docker/entrypoint.sh"]
+CMD ["ros2", "launch", "hushfleet_ros", "sim.launch.py"]

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from hushfleet import load_scenario
+from hushfleet.comms.confusion import confusion
+from hushfleet.comms.experience import Experience, pack, unpack
+from hushfleet.comms.sharing import choose
+from hushfleet.scenario import Learning
+from hushfleet.worlds.base import Senses
+
+SYMBOLS = Senses((2,), np.uint8, (7, 3))
+
+
+def three(dtype=np.uint8):
+    before, after = np.array([[[0, 1], [6, 2], [3, 0]], [[1, 1], [5, 2], [3, 1]]], dtype)
+    return Experience(
+        before, np.array([0, 1, 1]), np.array([-1, -20, 100], "f4"), after, np.array([0, 0, 1], bool)
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("absolute", [0, 19, 90]), ("relative", [0, 19 / 21, 90 / 101])]
+)
+def test_confusion_is_the_error_in_the_reward_that_q_implies(kind, expected):
+    q, next_q = np.array([[4.0, 0], [0, 4], [0, 10]]), np.array([[10.0, 3], [2, 10], [50, 50]])
+    assert confusion(three(), q, next_q, Learning(gamma=0.5, confusion=kind)) == pytest.approx(expected)
+
+
+def test_each_protocol_sends_what_it_should():
+    levels, random = np.array([0.1, 5, 0.3, 5, 9, 0]), np.random.default_rng(0)
+    scenarios = {
+        name: load_scenario("taxi", {"protocol": name, "channel.bandwidth": 3})
+        for name in ("mandatory", "full", "random")
+    }
+    assert choose(scenarios["mandatory"], levels, random).tolist() == [4, 1, 3]
+    assert choose(scenarios["full"], levels, random).tolist() == list(range(6))
+    draws = np.concatenate([choose(scenarios["random"], levels, random) for _ in range(2000)])
+    assert np.bincount(draws) == pytest.approx([1000] * 6, rel=0.1)
+
+
+@pytest.mark.parametrize("senses", [SYMBOLS, Senses((2,), np.float32)])
+def test_transitions_arrive_as_they_were_sent(senses):
+    for sent, received in zip(three(senses.dtype), unpack(pack(three(senses.dtype)), senses, 2), strict=True):
+        assert np.array_equal(sent, received)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"actions": np.array([0, 1, 2])},
+        {"rewards": np.array([0, np.nan, 1], "f4")},
+        {"rewards": np.zeros(2, "f4")},
+        {"observations": np.full((3, 2), 3, np.uint8)},
+        {"next_observations": np.zeros((3, 3), np.uint8)},
+    ],
+)
+def test_transitions_from_another_world_are_dropped(damage):
+    assert unpack(pack(three()._replace(**damage)), SYMBOLS, 2) is None

@@ -1,0 +1,74 @@
+"""A run is a function of its scenario and seed, however its nodes are started."""
+
+import json
+import random
+
+import pytest
+from commands import bag_messages, figures, settings, start
+
+from hushfleet import load_scenario, run
+from hushfleet.results import read_summary
+
+FAULTS = {"channel.loss": 0.3, "channel.delay": 2, "channel.range": 5, "channel.jamming": [[60, 80]]}
+WALLS = {"perturbations": [{"kind": "wall", "step": 50, "k": 100}]}
+CASES = {"taxi": {"steps": 300} | WALLS, "spread": {"steps": 100}}
+
+
+def comparable(figures):
+    return {key: value for key, value in figures.items() if key not in ("bag", "steps_per_s", "report")}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_nodes_started_late_and_shuffled_give_the_in_process_trace(name, fleet, tmp_path):
+    team = fleet(name, **CASES[name])
+    team.start(random.Random(name).sample(team.graph, len(team.graph)), pause=0.5)
+    team.finish()
+    over_ros = read_summary(team.folder)
+    assert comparable(over_ros) == comparable(run(team.scenario, tmp_path / "here"))
+    steps = bag_messages(over_ros["bag"], "steps")
+    assert [step.step for step in steps] == list(range(CASES[name]["steps"]))
+    assert len(bag_messages(over_ros["bag"], "radio")) == over_ros["messages"]
+    (info,) = bag_messages(over_ros["bag"], "run")
+    assert info.scenario == (team.folder / "scenario.yaml").read_text()
+    if name == "spread":
+        assert over_ros["messages"] == over_ros["blueprint_mismatches"] == 0
+        assert all(len(set(step.blueprints)) == 1 and step.blueprints[0] for step in steps)
+    else:
+        assert over_ros["messages"] > 0
+        assert over_ros["perturbations"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("taxi", {"steps": 200} | FAULTS),
+        ("spread", {"steps": 60, "processes": 2}),
+        ("warehouse", {"steps": 150, "agents": 12} | FAULTS),
+        *((name, {"steps": 30}) for name in ("apples", "cleanup", "harvest")),
+    ],
+)
+def test_the_command_gives_the_in_process_trace(name, keys, tmp_path):
+    over_ros = figures("run", name, "--out", tmp_path / "ros é: #1", "--seed", 3, *settings(**keys))
+    assert comparable(over_ros) == comparable(run(load_scenario(name, keys | {"seed": 3}), tmp_path / "here"))
+    assert len(bag_messages(over_ros["bag"], "steps")) == keys["steps"]
+
+
+def test_a_users_pettingzoo_world_runs_over_ros(tmp_path):
+    scenario = tmp_path / "own.yaml"
+    scenario.write_text("world: mpe2.simple_spread_v4:parallel_env\nsteps: 60\n")
+    over_ros = figures("run", scenario, "--out", tmp_path / "ros")
+    assert comparable(over_ros) == comparable(run(load_scenario(scenario), tmp_path / "here"))
+
+
+@pytest.mark.parametrize("shared_domain", [False, True])
+def test_two_runs_at_once_do_not_hear_each_other(shared_domain, tmp_path, monkeypatch):
+    if shared_domain:
+        monkeypatch.setenv("ROS_DOMAIN_ID", "77")
+    keys = {"steps": 1500, "policy": "random"}
+    runs = [
+        start("run", "taxi", "--json", "--seed", seed, *settings(**keys), cwd=tmp_path) for seed in (1, 2)
+    ]
+    for seed, process in enumerate(runs, start=1):
+        output, _ = process.communicate(timeout=240)
+        alone = run(load_scenario("taxi", keys | {"seed": seed}), tmp_path / str(seed))
+        assert comparable(json.loads(output)) == comparable(alone)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from hushfleet import load_scenario
+from hushfleet.bags.codec import encode
+from hushfleet.knowledge import Knowledge
+from hushfleet.learning.spread_task import SpreadTask
+from hushfleet.tally import Tally
+from hushfleet.team.loop import Team
+from hushfleet.team.roles import make_planner
+
+
+def test_the_shipped_team_covers_its_landmarks_blind_and_silent():
+    scenario, tally = load_scenario("spread", {"steps": 300 * 25}), Tally()
+    assert (scenario.sensing, scenario.priors, scenario.policy) == ("none", True, "spread")
+    for turn in Team(scenario).turns():
+        tally.add(turn.step)
+    assert tally.utility / 300 >= -9.5
+    assert tally.messages == tally.blueprint_mismatches == 0
+
+
+@pytest.mark.parametrize("keys", [{"agents": 1}, {"agents": 3}, {"agents": 7, "obstacles": [[0, 0, 0.2]]}])
+def test_a_team_that_follows_its_blueprint_is_exactly_where_it_planned_to_be(keys):
+    for turn in Team(load_scenario("spread", keys | {"policy": "blueprint", "steps": 100})).turns():
+        for _, belief in turn.beliefs:
+            blueprint = belief.blueprint
+        planned = blueprint.positions.reshape(26, -1)[turn.step.step - blueprint.step]
+        assert np.array_equal(turn.step.scene.positions, planned)
+
+
+def test_a_blueprint_does_not_depend_on_what_was_asked_before():
+    scenario = load_scenario("spread")
+    used = make_planner(scenario)
+    for episode in (4, 1, 1, 2):
+        knowledge = Knowledge(25 * episode, episode)
+        assert encode(used.plan(knowledge)) == encode(make_planner(scenario).plan(knowledge))
+
+
+def test_a_prior_stands_in_for_an_unseen_teammate_and_a_sighting_replaces_it():
+    task = SpreadTask(load_scenario("spread", {"sensing": 0.8}), batch=50)
+    task.reset(0)
+    random = np.random.default_rng(0)
+    for _ in range(6):
+        task.advance(random.integers(5, size=(50, 3)))
+    truth = task.world.positions[:, 2] - task.world.positions[:, 0]
+    prior = task.plan[:, 6, 2] - task.world.positions[:, 0]
+    near = np.linalg.norm(truth, axis=1, keepdims=True) <= 0.8
+    assert 0 < near.sum() < 50
+    assert task.features()[:, 0, 12:14] == pytest.approx(np.where(near, truth, prior), abs=1e-5)
+    assert task.metrics()["prior_error"] > 0.05

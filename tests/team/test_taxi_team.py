@@ -1,0 +1,48 @@
+import numpy as np
+
+from hushfleet import load_scenario
+from hushfleet.comms.experience import unpack
+from hushfleet.team.loop import Team
+from hushfleet.worlds import make_world
+
+
+def test_the_shipped_team_makes_85_percent_of_the_scripted_teams_deliveries():
+    learned = scripted = 0.0
+    for seed in range(3):
+        scenario = load_scenario(
+            "taxi", {"seed": seed, "perturbations": [], "learning.online": False, "steps": 3000}
+        )
+        learned += sum(turn.step.utility for turn in Team(scenario).turns())
+        world = make_world(scenario)
+        world.seed(seed)
+        world.reset()
+        for _ in range(scenario.steps):
+            outcome = world.advance(world.scripted_actions())
+            scripted += outcome.utility[0]
+            world.reset(outcome.terminated | outcome.truncated)
+    assert 0.85 * scripted <= learned <= 1.05 * scripted
+
+
+def test_the_most_confusing_transitions_are_broadcast_within_the_bandwidth_and_enter_replay():
+    keys = {"steps": 102, "channel.bandwidth": 2, "perturbations": [{"kind": "wall", "step": 5, "k": 200}]}
+    team = Team(load_scenario("taxi", keys))
+    turns, world = list(team.turns()), team.simulation.world
+    assert [turn.step.step for turn in turns if turn.broadcasts] == list(range(10, 101, 10))
+    for turn in turns:
+        for broadcast in turn.broadcasts:
+            # Confusion at a step is about the action of the step before.
+            window = range(turn.step.step - 9, turn.step.step + 1)
+            worst = sorted(window, key=lambda step: -turns[step].step.confusion[broadcast.sender])[:2]
+            told = unpack(broadcast.transitions, world.senses, world.action_count)
+            assert told.rewards.tolist() == [turns[step - 1].step.rewards[broadcast.sender] for step in worst]
+            assert told.actions.tolist() == [turns[step - 1].step.actions[broadcast.sender] for step in worst]
+    assert [len(robot.learner.replays[0]) for robot in team.robots] == [101 + 2 * 10 * 2] * 3
+
+
+def test_taxis_that_keep_learning_recover_from_new_walls_and_frozen_ones_do_not():
+    keys = {"steps": 2500, "perturbations": [{"kind": "wall", "step": 0, "k": 100}]}
+    late = {}
+    for online in (True, False):
+        turns = Team(load_scenario("taxi", keys | {"learning.online": online})).turns()
+        late[online] = np.sum([turn.step.utility for turn in turns][1000:])
+    assert late[True] > 1.5 * late[False]
