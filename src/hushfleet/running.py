@@ -7,6 +7,7 @@ from typing import Any
 
 from hushfleet.bags import views
 from hushfleet.bags.writer import BagWriter
+from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.results import BAG, claim_folder, read_summary, write_summary
 from hushfleet.scenario import Scenario
@@ -16,7 +17,10 @@ from hushfleet.team.roles import robot_names
 
 
 def run(
-    scenario: Scenario, out: str | Path | None = None, on_step: Callable[[Step], None] | None = None
+    scenario: Scenario,
+    out: str | Path | None = None,
+    on_step: Callable[[Step], None] | None = None,
+    on_grid: Callable[[Grid], None] | None = None,
 ) -> dict[str, Any]:
     """Run without ROS, write the bag, and return the figures that `hushfleet run --json` prints."""
     team = Team(scenario)
@@ -27,6 +31,8 @@ def run(
         for turn in team.turns():
             if turn.grid:
                 bag.write_map(views.occupancy(turn.grid, turn.step.step * scenario.step_ns))
+                if on_grid:
+                    on_grid(turn.grid)
             for robot, belief in turn.beliefs:
                 bag.write_belief(robot, belief)
             bag.write_step(turn.step, turn.broadcasts)

@@ -132,9 +132,13 @@ class _Fleet:
     def recording(self, source: str, notes: list[str]) -> Recording:
         info = self.info
         if info and info.format_version > FORMAT_VERSION:
-            raise InputError(f"{source}: bag format {info.format_version} is newer than this Hushfleet; upgrade")
+            raise InputError(
+                f"{source}: bag format {info.format_version} is newer than this Hushfleet; upgrade"
+            )
         if self._conflict:
-            raise InputError(f"{self._conflict}: tells of a different run than was read before it; give one run")
+            raise InputError(
+                f"{self._conflict}: tells of a different run than was read before it; give one run"
+            )
         steps = [step for _, step in sorted(self.steps.items())] or self._steps_from_actions(notes)
         robots = info.robots if info else [f"robot_{n}" for n in range(len(steps[0].actions) if steps else 0)]
         sound = [step for step in steps if _is_sound(step, len(robots))]

@@ -1,11 +1,18 @@
 """`hushfleet run`"""
 
+import os
+import sys
+import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hushfleet.cli.options import AsJson, Assignments, ScenarioName, Seed, chosen_scenario, show
+
+if TYPE_CHECKING:
+    from hushfleet.records import Step
+    from hushfleet.scenario import Scenario
 
 
 def run(
@@ -16,15 +23,37 @@ def run(
     seed: Seed = None,
     assignments: Assignments = None,
     no_ros: Annotated[bool, typer.Option("--no-ros", help="Run the same team in one process.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Draw the world in the terminal.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a team as ROS 2 nodes, and record a bag."""
     scenario = chosen_scenario(name, seed, assignments)
-    if no_ros:
-        from hushfleet.running import run as run_here
+    show((_run_here if no_ros else _run_nodes)(scenario, out, watch), as_json)
 
-        show(run_here(scenario, out), as_json)
-    else:
-        from hushfleet_ros.running import run as run_nodes
 
-        show(run_nodes(scenario, out), as_json)
+def _run_here(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, Any]:
+    from hushfleet import running
+
+    if not (watch or sys.stderr.isatty()):
+        return running.run(scenario, out)
+    from hushfleet.report.terminal import Progress, Watch
+
+    with (Watch if watch else Progress)(scenario) as display:
+        due = 0.0
+
+        def on_step(step: "Step") -> None:
+            nonlocal due
+            display.show_step(step)
+            if watch and scenario.rate:
+                time.sleep(max(0.0, due - time.monotonic()))
+                due = time.monotonic() + 1 / scenario.rate
+
+        return running.run(scenario, out, on_step, display.show_grid)
+
+
+def _run_nodes(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, Any]:
+    from hushfleet.report.terminal import PROGRESS_ONLY
+    from hushfleet_ros import running
+
+    os.environ[PROGRESS_ONLY] = "" if watch else "1"
+    return running.run(scenario, out, watch or sys.stderr.isatty())

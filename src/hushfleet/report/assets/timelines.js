@@ -1,0 +1,97 @@
+// Charts over one axis of steps, with the perturbations and the replay's cursor across them.
+
+const MARGIN = { left: 46, right: 12, top: 12, bottom: 22, title: 28 };
+const CHARTS_HEIGHT = 500;
+const FEW_PERTURBATIONS = 20; // more than these would bury the charts in lines
+
+const format = (value) =>
+  value.toLocaleString("en", Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+
+/** Round values that cover `low` to `high` in about `count` intervals. */
+function ticks(low, high, count) {
+  const rough = (high - low || 1) / count;
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const gap = [1, 2, 5, 10].find((factor) => factor * unit >= rough) * unit;
+  const first = Math.floor(low / gap);
+  return range(first, Math.max(first + 1, Math.ceil(high / gap)) + 1).map((index) => index * gap);
+}
+
+class Timelines {
+  constructor(canvas, frames) {
+    const { timelines, colours, utilityName } = frames.data;
+    Object.assign(this, { canvas, timelines, first: frames.steps[0], last: frames.steps[frames.last] });
+    this.charts = [
+      ["utility", "Utility", `${utilityName} a step, mean of ${timelines.window}`, colours.goal, "not recorded"],
+      ["confusion", "Confusion", "whole team, a step", colours.belief, "none"],
+      ["bytes", "Bytes", "on the air, a step", colours.speaker, "silent throughout"],
+      ["agreement", "Blueprint agreement", "% of robots", colours.robot],
+    ]
+      .map(([name, title, detail, colour, absent]) => ({ name, title, detail, colour, absent }))
+      .filter(({ name, absent }) => absent || timelines.series[name].some(Boolean));
+    this.chartHeight = CHARTS_HEIGHT / this.charts.length;
+    this.resize();
+  }
+
+  resize() {
+    const height = MARGIN.top + CHARTS_HEIGHT + MARGIN.bottom;
+    this.painter = new Painter(this.canvas, innerWidthOf(this.canvas.parentElement), height);
+    this.span = this.painter.width - MARGIN.left - MARGIN.right;
+  }
+
+  x(step) {
+    const share = (step - this.first) / (this.last - this.first || 1);
+    return MARGIN.left + this.span * Math.min(1, Math.max(0, share));
+  }
+
+  stepAt(pixel) {
+    return this.first + ((pixel - MARGIN.left) / this.span) * (this.last - this.first);
+  }
+
+  draw(step) {
+    const { painter, timelines } = this;
+    painter.clear();
+    this.charts.forEach((chart, index) => this.drawChart(chart, MARGIN.top + index * this.chartHeight, step));
+    for (const x of new Set(timelines.perturbations.map((when) => Math.round(this.x(when))))) {
+      painter.polygon([[x - 3.5, 2], [x + 3.5, 2], [x, 10]], INK);
+    }
+    for (const tick of ticks(this.first, this.last, 5)) {
+      if (tick < this.first || tick > this.last || tick % 1) continue;
+      const label = tick === 0 ? "step 0" : format(tick);
+      painter.text([this.x(tick), painter.height - 8], label, { colour: SOFT_INK, align: "center", size: 11 });
+    }
+  }
+
+  drawChart({ name, title, detail, colour, absent }, above, step) {
+    const { painter, timelines } = this;
+    const [top, bottom] = [above + MARGIN.title, above + this.chartHeight - 6];
+    const upright = (when, ...style) => painter.line([[this.x(when), top], [this.x(when), bottom]], ...style);
+    const values = timelines.series[name];
+    const known = values.filter((value) => value !== null);
+    const titleWidth = painter.text([0, above + 12], title, { size: 13, weight: 600 });
+    painter.text([titleWidth + 8, above + 12], detail, { colour: SOFT_INK, size: 11 });
+    if (!known.length || (name !== "utility" && !known.some(Boolean))) {
+      painter.text([MARGIN.left + this.span / 2, (top + bottom) / 2], absent, { colour: SOFT_INK, align: "center" });
+      return;
+    }
+    const now = values[lastAtMost(timelines.steps, step)];
+    if (now !== null) painter.text([painter.width, above + 12], format(now), { align: "right", weight: 600 });
+
+    for (const [start, end] of timelines.jamming) {
+      painter.box([this.x(start), top], this.x(end) - this.x(start), bottom - top, "#0000001c");
+    }
+    const levels = ticks(Math.min(0, ...known), Math.max(0, ...known), name === "agreement" ? 2 : 3);
+    const y = (value) => bottom - ((bottom - top) * (value - levels[0])) / (levels.at(-1) - levels[0]);
+    for (const level of levels) {
+      painter.line([[MARGIN.left, y(level)], [MARGIN.left + this.span, y(level)]], "#e6e9ec");
+      const label = level.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+      painter.text([MARGIN.left - 6, y(level)], label, { colour: SOFT_INK, align: "right", size: 11 });
+    }
+    if (timelines.perturbations.length <= FEW_PERTURBATIONS) {
+      for (const when of timelines.perturbations) upright(when, SOFT_INK, 1, [3, 3]);
+    }
+    const points = values.flatMap((value, bin) => (value === null ? [] : [[this.x(timelines.steps[bin]), y(value)]]));
+    painter.faded(0.15, () => painter.polygon([[points[0][0], y(0)], ...points, [points.at(-1)[0], y(0)]], colour));
+    painter.line(points, colour, 1.4);
+    upright(step, INK, 1.5);
+  }
+}

@@ -1,0 +1,200 @@
+// The world from above: the replay, its legend, and the map of surprises.
+
+const MOST_BUBBLES = 3;
+const ECHO_FRAMES = 3; // a broadcast's ring spreads for this long
+const NEW_WALL = "#4d4d4d";
+const HEAT = [[255, 247, 214], [230, 159, 0], [213, 94, 0], [84, 20, 8]]; // darker at each stop
+
+class WorldView {
+  constructor(canvas, frames, mostHeight) {
+    Object.assign(this, { canvas, frames, mostHeight, data: frames.data, colours: frames.data.colours });
+    this.size = this.data.stage.robotSize;
+    this.lanes = frames.lanes();
+    this.resize();
+  }
+
+  resize() {
+    const { width, height } = this.data.stage;
+    const scale = Math.min(innerWidthOf(this.canvas.parentElement) / width, this.mostHeight / height);
+    this.painter = new Painter(this.canvas, width, height, scale);
+  }
+
+  /** Walls that the first frame did not have are darker. */
+  wallPicture(version) {
+    if (this.walls?.version !== version) {
+      const [rows, columns] = this.frames.arrays.wallShape;
+      const picture = new OffscreenCanvas(columns, rows);
+      const pen = picture.getContext("2d");
+      for (let cell = 0; cell < rows * columns; cell++) {
+        if (!this.frames.isWall(version, cell)) continue;
+        pen.fillStyle = this.frames.isWall(0, cell) ? this.colours.wall : NEW_WALL;
+        pen.fillRect(cell % columns, Math.floor(cell / columns), 1, 1);
+      }
+      this.walls = { version, picture };
+    }
+    return this.walls.picture;
+  }
+
+  drawWalls(frame) {
+    const { painter, frames } = this;
+    if (frames.wallsAt(frame) >= 0) {
+      painter.pen.imageSmoothingEnabled = false;
+      painter.pen.drawImage(this.wallPicture(frames.wallsAt(frame)), 0, 0, painter.width, painter.height);
+    }
+    for (const lane of this.lanes) painter.line(lane, this.colours.wall, 3);
+    for (const [place] of this.lanes) painter.mark(place, this.size / 3, "disc", this.colours.wall);
+  }
+
+  draw(time, chosen) {
+    const frame = Math.floor(time);
+    const items = this.frames.items(frame);
+    const robots = this.frames.robots
+      .map((robot) => ({ robot, at: this.frames.position(time, robot), says: this.frames.says(frame, robot) }))
+      .filter(({ at }) => at);
+    this.painter.clear();
+    this.drawWalls(frame);
+    this.drawItems(items, false);
+    for (const { robot } of robots) this.drawIntent(frame, robot, chosen);
+    for (const each of robots) this.drawRobot(frame, each, each.robot === chosen);
+    this.drawItems(items, true);
+    if (chosen >= 0) this.drawBelief(frame, chosen);
+    this.drawBroadcasts(time, robots);
+  }
+
+  drawItems(items, overRobots) {
+    for (const { kind, shape, colour, scale } of this.data.symbols.filter((s) => s.over_robots === overRobots)) {
+      for (const item of items) if (item.kind === kind) this.painter.mark(item.at, item.size * scale, shape, colour);
+    }
+  }
+
+  /** A robot's goal, and its route: in its own blueprint, or in the chosen robot's. */
+  drawIntent(frame, robot, chosen) {
+    const { painter, frames, colours } = this;
+    const [plan, step] = [frames.plan(frame, chosen < 0 ? robot : chosen), frames.steps[frame]];
+    const own = robot === chosen;
+    if (plan >= 0) {
+      const route = range(step, step + this.data.routeSteps + 1).map((then) => frames.planned(plan, then, robot));
+      painter.line(route.filter(Boolean), own ? INK : colours.route, own ? 3 : 1.5);
+    }
+    const goal = frames.goal(frame, robot);
+    if (goal) painter.mark(goal, this.size * (own ? 1 : 0.55), "ring", own ? INK : colours.goal);
+  }
+
+  drawRobot(frame, { robot, at, says }, isChosen) {
+    const { painter, size } = this;
+    const colour = says ? this.colours.speaker : isChosen ? INK : this.colours.robot;
+    const heading = this.frames.heading(frame, robot);
+    if (heading !== null) {
+      const out = (turn, reach) => [at[0] + reach * Math.cos(heading + turn), at[1] - reach * Math.sin(heading + turn)];
+      painter.polygon([out(-0.8, size / 2), out(0, 0.75 * size), out(0.8, size / 2)], colour);
+    }
+    painter.mark(at, size, "disc", colour);
+    const pixels = size * painter.scale;
+    if (pixels >= 13) painter.text(at, robot, { colour: "#fff", align: "center", size: Math.min(0.6 * pixels, 18) });
+  }
+
+  drawBroadcasts(time, robots) {
+    const { painter, size, colours } = this;
+    const frame = Math.floor(time);
+    const echoes = robots.flatMap(({ robot, at }) => {
+      const spoke = range(0, Math.min(ECHO_FRAMES, frame + 1)).find((ago) => this.frames.says(frame - ago, robot));
+      return spoke === undefined ? [] : [{ at, age: (time - frame + spoke) / ECHO_FRAMES }];
+    });
+    const spread = Math.min(size, 16 / painter.scale) * (echoes.length > 2 * MOST_BUBBLES ? 0.5 : 2);
+    for (const { at, age } of echoes) {
+      painter.faded(1 - age, () => painter.mark(at, size + spread * (0.6 + age), "ring", colours.speaker));
+    }
+    const speakers = robots.filter(({ says }) => says);
+    if (speakers.length > MOST_BUBBLES) return;
+    for (const { at, says } of speakers) painter.bubble(at, size + spread, says, colours.speaker);
+  }
+
+  drawBelief(frame, chosen) {
+    const belief = beliefOf(this.frames, frame, chosen);
+    for (const { expected, truth } of belief?.misplaced ?? []) {
+      this.painter.line([expected, truth], this.colours.belief, 2);
+      this.painter.mark(expected, this.size * 1.1, "ghost", this.colours.belief);
+    }
+    for (const at of belief?.takenAsClosed ?? []) this.painter.mark(at, this.size * 1.5, "box", this.colours.belief);
+  }
+
+  /** The robot at a pixel of the canvas, or -1. */
+  robotAt(frame, pixel) {
+    const point = pixel.map((value) => value / this.painter.scale);
+    const gaps = this.frames.robots.map((robot) => distance(this.frames.position(frame, robot) ?? [-1e9, 0], point));
+    const least = Math.min(...gaps);
+    return least < Math.max(this.size, 8 / this.painter.scale) ? gaps.indexOf(least) : -1;
+  }
+
+  /** Returns the largest sum. */
+  drawSurprise() {
+    const { shape: [rows, columns], cells } = this.data.surprise;
+    const [width, height] = [this.data.stage.width / columns, this.data.stage.height / rows];
+    const most = cells.reduce((largest, [, sum]) => Math.max(largest, sum), 0);
+    for (const [cell, sum] of cells) {
+      const corner = [(cell % columns) * width, Math.floor(cell / columns) * height];
+      this.painter.box(corner, width, height, heat(sum / most));
+    }
+    this.drawWalls(this.frames.last);
+    return most;
+  }
+}
+
+function innerWidthOf(element) {
+  const { paddingLeft, paddingRight } = getComputedStyle(element);
+  return element.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+}
+
+function heat(share) {
+  const place = share * (HEAT.length - 1);
+  const stop = Math.min(Math.floor(place), HEAT.length - 2);
+  const mixed = HEAT[stop].map((value, channel) => value + (place - stop) * (HEAT[stop + 1][channel] - value));
+  return `rgb(${mixed.join(" ")})`;
+}
+
+/** A robot's blueprint against the truth, or null if it has none. */
+function beliefOf(frames, frame, chosen) {
+  const plan = frames.plan(frame, chosen);
+  if (plan < 0) return null;
+  const same = (a, b) => distance(a, b) < frames.data.stage.robotSize / 4;
+  const placed = frames.robots
+    .map((robot) => ({ expected: frames.planned(plan, frames.steps[frame], robot), truth: frames.position(frame, robot) }))
+    .filter(({ expected, truth }) => expected && truth);
+  const obstacle = frames.data.symbols.find(({ shape }) => shape === "cross").kind;
+  const closed = frames.items(frame).filter(({ kind }) => kind === obstacle);
+  const takenAsClosed = frames.takenAsClosed(plan);
+  return {
+    placed: placed.length,
+    misplaced: placed.filter(({ expected, truth }) => !same(expected, truth)),
+    takenAsClosed,
+    closed: closed.length,
+    known: closed.filter(({ at }) => takenAsClosed.some((point) => same(point, at))).length,
+    sharers: frames.robots.filter((robot) => frames.plan(frame, robot) === plan).length - 1,
+  };
+}
+
+/** Names only what this run has. Entries about beliefs get the class `of-belief`. */
+function fillLegend(list, frames) {
+  const { arrays, data: { colours, symbols } } = frames;
+  const kinds = new Set(arrays.itemKinds);
+  const entries = [
+    [true, "robot", "disc", colours.robot],
+    [arrays.speech.some(Boolean), "speaking", "disc", colours.speaker],
+    [arrays.goals.some((value) => value !== NOWHERE), "goal", "ring", colours.goal],
+    [arrays.planStarts.length, "blueprint", "line", colours.route],
+    [arrays.wallSteps.length > 1, "new wall", "square", NEW_WALL],
+    ...symbols.map(({ kind, label, shape, colour }) => [kinds.has(kind), label, shape, colour]),
+    [true, "expected here", "ghost", colours.belief],
+    [arrays.closedPoints.length, "believed closed", "box", colours.belief],
+  ];
+  for (const [, label, shape, colour] of entries.filter(([present]) => present)) {
+    const [entry, icon] = [document.createElement("li"), document.createElement("canvas")];
+    const painter = new Painter(icon, 18, 18);
+    if (label === "speaking") painter.mark([9, 9], 16, "ring", colour);
+    if (shape === "line") painter.line([[1, 9], [17, 9]], colour, 2);
+    else painter.mark([9, 9], ["speaking", "goal"].includes(label) ? 9 : 13, shape, colour);
+    entry.classList.toggle("of-belief", colour === colours.belief);
+    entry.append(icon, label);
+    list.append(entry);
+  }
+}

@@ -1,0 +1,157 @@
+"""A run's frames as one compressed block of typed arrays, which `assets/frames.js` reads."""
+
+import base64
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+
+from hushfleet.bags.recording import Recording
+from hushfleet.report.gists import gists
+from hushfleet.report.stage import Stage
+from hushfleet.report.symbols import ROUTE_STEPS
+
+MOST_PACKED_BYTES = 6_000_000  # a third more as text
+MOST_RAW_BYTES = 48_000_000
+MOST_GISTS = 40_000  # a larger flood of broadcasts is shown by size alone
+NOWHERE = 2**16 - 1
+NO_HEADING = 255
+
+Arrays = dict[str, np.ndarray]
+
+
+def replay_of(run: Recording, stage: Stage) -> dict[str, Any]:
+    """A long run keeps only every `stride`th step, and its last, so that the page stays small."""
+    spoken, words = _speech(run)
+    stride = _first_stride(run)
+    while True:
+        rows = np.unique([*range(0, len(run.steps), stride), len(run.steps) - 1])
+        arrays = _robots(run, stage, rows) | _items(run, stage, rows) | _plans(run, stage, rows)
+        arrays |= _walls(run, stage, rows) | _totals(run, rows)
+        arrays["speech"] = np.maximum.reduceat(spoken, rows)
+        index, packed = _pack(arrays)
+        if len(packed) <= MOST_PACKED_BYTES or len(rows) <= 2:
+            break
+        stride = math.ceil(1.1 * stride * len(packed) / MOST_PACKED_BYTES)
+    return {"stride": stride, "words": words, "index": index, "packed": base64.b64encode(packed).decode()}
+
+
+def _first_stride(run: Recording) -> int:
+    robots = len(run.robots)
+    items = sum(len(step.scene.item_kinds) for step in run.steps)
+    frames = 17 * robots * len(run.steps) + 9 * items
+    in_use = np.sort(run.in_force, axis=1)
+    plans_shown = len(in_use) + np.count_nonzero(np.diff(in_use, axis=1))
+    plan_size = 4 * robots * (ROUTE_STEPS + 1)
+    stride = 1
+    while frames / stride + plan_size * min(len(run.plans), plans_shown / stride) > MOST_RAW_BYTES:
+        stride += 1
+    return stride
+
+
+def _pack(arrays: Arrays) -> tuple[dict[str, list], bytes]:
+    index, block = {}, bytearray()
+    for name, array in arrays.items():
+        block += bytes(-len(block) % array.itemsize)
+        index[name] = [array.dtype.name, len(block), array.size]
+        block += array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return index, zlib.compress(block, 4)
+
+
+def _quantised(stage: Stage, points: np.ndarray) -> np.ndarray:
+    shares = np.clip(stage.shares(points), 0, 1)
+    return np.nan_to_num(np.rint(shares * (NOWHERE - 1)), nan=NOWHERE).astype(np.uint16)
+
+
+def _ends(parts: list[np.ndarray]) -> np.ndarray:
+    """Where each part begins once they are joined, and where the last ends."""
+    return np.cumsum([0, *map(len, parts)]).astype(np.uint32)
+
+
+def _robots(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+    turns = (run.per_robot(lambda step: step.scene.headings)[rows] - stage.origin[2]) / (2 * math.pi)
+    return {
+        "steps": run.numbers[rows].astype(np.uint32),
+        "episodes": run.column(lambda step: step.episode)[rows].astype(np.uint32),
+        "positions": _quantised(stage, run.positions[rows]),
+        "goals": _quantised(stage, run.per_robot(lambda step: step.scene.goals, 2)[rows]),
+        "headings": np.nan_to_num(np.rint(turns * 240) % 240, nan=NO_HEADING).astype(np.uint8),
+    }
+
+
+def _items(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+    scenes = [run.steps[row].scene for row in rows]
+    kinds = [scene.item_kinds for scene in scenes]
+    sizes = [
+        scene.item_sizes if len(scene.item_sizes) else np.full(len(scene.item_kinds), scene.robot_size)
+        for scene in scenes
+    ]
+    return {
+        "itemEnds": _ends(kinds),
+        "itemKinds": np.concatenate(kinds),
+        "itemPoints": _quantised(stage, np.concatenate([s.item_positions for s in scenes]).reshape(-1, 2)),
+        "itemSizes": np.concatenate(sizes, dtype=np.float32),
+    }
+
+
+def _plans(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+    """Only the plans that some frame shows, and of each only the times that it shows."""
+    held, steps = run.in_force[rows], np.repeat(run.numbers[rows], len(run.robots))
+    first, last = np.full(len(run.plans) + 1, np.iinfo(np.int64).max), np.full(len(run.plans) + 1, -1)
+    np.minimum.at(first, held.ravel(), steps)
+    np.maximum.at(last, held.ravel(), steps)
+    shown = np.flatnonzero(last[:-1] >= 0)
+    renumbered = np.full(len(run.plans) + 1, -1, np.int32)
+    renumbered[shown] = np.arange(len(shown))
+    plans, places = list(run.plans.values()), run.places if run.places is not None else np.empty((0, 2))
+    starts, routes, closed = [], [], []
+    for index in shown.tolist():
+        plan = plans[index]
+        skipped = min(max(first[index] - plan.start, 0), len(plan.positions) - 1)
+        starts.append(plan.start + skipped)
+        routes.append(plan.positions[skipped : max(last[index] - plan.start, 0) + ROUTE_STEPS + 1])
+        closed.append(places[plan.closed[plan.closed < len(places)]])
+    return {
+        "plans": renumbered[held],
+        "planStarts": np.array(starts, np.uint32),
+        "planEnds": _ends(routes),
+        "planPoints": _quantised(stage, np.concatenate(routes or [np.empty((0, 2))])),
+        "closedEnds": _ends(closed),
+        "closedPoints": _quantised(stage, np.concatenate(closed or [np.empty((0, 2))])),
+    }
+
+
+def _walls(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+    maps = [(since, grid) for since, grid in run.maps if grid.free.shape == run.maps[0][1].free.shape]
+    in_force = np.searchsorted([since for since, _ in maps], run.numbers[rows], "right") - 1
+    shown = [maps[index] for index in np.unique(in_force.clip(0))] if maps else []
+    return {
+        "wallSteps": np.array([since for since, _ in shown], np.uint32),
+        "wallShape": np.array(shown[0][1].free.shape if shown else (0, 0), np.uint32),
+        "walls": np.array([np.packbits(~grid.free) for _, grid in shown], np.uint8),
+        "lanes": _quantised(stage, run.lanes.ends if run.lanes else np.empty((0, 2))),
+    }
+
+
+def _totals(run: Recording, rows: np.ndarray) -> Arrays:
+    per_step = {
+        "utility": run.utility,
+        "messages": np.count_nonzero(run.sent_bytes, axis=1),
+        "bytes": run.sent_bytes.sum(axis=1),
+        "collisions": run.column(lambda step: step.collisions),
+    }
+    return {name: np.cumsum(values, dtype=np.float64)[rows] for name, values in per_step.items()}
+
+
+def _speech(run: Recording) -> tuple[np.ndarray, list[str]]:
+    """For each step and robot, an index into the words that were said; 0 is silence."""
+    said = gists(run) if len(run.radio) <= MOST_GISTS else {}
+    words, spoken = {"": 0}, np.zeros(run.sent_bytes.shape, np.uint32)
+    rows, robots = np.nonzero(run.sent_bytes)
+    broadcasts = zip(
+        run.numbers[rows].tolist(), robots.tolist(), run.sent_bytes[rows, robots].tolist(), strict=True
+    )
+    phrases = (f"{said.get((step, robot)) or 'broadcast'} ({size:,} B)" for step, robot, size in broadcasts)
+    spoken[rows, robots] = [words.setdefault(phrase, len(words)) for phrase in phrases]
+    return spoken, list(words)

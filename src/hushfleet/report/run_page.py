@@ -1,0 +1,83 @@
+"""The page of one run."""
+
+from statistics import median
+
+import numpy as np
+
+from hushfleet.bags.recording import Recording
+from hushfleet.report import recovery, symbols
+from hushfleet.report.pages import render_page
+from hushfleet.report.replay import replay_of
+from hushfleet.report.series import surprise_map, timelines
+from hushfleet.report.stage import Stage, can_be_drawn
+from hushfleet.report.symbols import hex_of
+from hushfleet.report.text import counted, utility_name
+
+SCRIPTS = ("frames.js", "painter.js", "world.js", "timelines.js", "player.js")
+MOST_RECOVERIES = 2000
+_WAITS = {"utility": "Utility back", "knowledge": "All knew", "agreement": "Blueprints agreed"}
+
+
+def run_page(run: Recording) -> bytes:
+    stage, first = Stage.of(run), run.steps[0].scene
+    has_scene = can_be_drawn(run)
+    recoveries, surprise = recovery.recoveries(run), surprise_map(run, stage)
+    data = {
+        "robots": run.robots,
+        "utilityName": utility_name(run.scenario.get("world", "")),
+        "stage": {"width": stage.width, "height": stage.height, "robotSize": first.robot_size},
+        "routeSteps": symbols.ROUTE_STEPS,
+        "colours": {
+            name.lower(): hex_of(getattr(symbols, name))
+            for name in ("ROBOT", "SPEAKER", "GOAL", "ROUTE", "BELIEF", "WALL")
+        },
+        "symbols": [
+            symbol._asdict() | {"kind": int(kind), "colour": hex_of(symbol.colour)}
+            for kind, symbol in symbols.SYMBOLS.items()
+        ],
+        "replay": replay_of(run, stage),
+        "timelines": timelines(run),
+        "surprise": {
+            "shape": surprise.shape,
+            "cells": [
+                [int(cell), float(f"{surprise.flat[cell]:.4g}")] for cell in np.flatnonzero(surprise > 0)
+            ],
+        },
+    }
+    waits = {title: [getattr(each, name) for each in recoveries] for name, title in _WAITS.items()}
+    waits = {title: column for title, column in waits.items() if any(map(str, column))}
+    return render_page(
+        "run.html",
+        SCRIPTS,
+        title=run.name,
+        run=run,
+        facts=_facts(run),
+        figures=run.figures(),
+        data=data,
+        has_scene=has_scene,
+        has_blueprints=bool(run.blueprints.any()),
+        recoveries=recoveries[:MOST_RECOVERIES],
+        recovery_count=len(recoveries),
+        waits=waits,
+        wait_summaries={title: _summary(column) for title, column in waits.items()},
+        tolerance=recovery.TOLERANCE,
+    )
+
+
+def _facts(run: Recording) -> list[str]:
+    scenario, channel = run.scenario, run.scenario.get("channel", {})
+    facts = [counted(len(run.robots), "robot"), counted(len(run.steps), "step")]
+    facts += [f"{key} {scenario[key]}" for key in ("world", "protocol", "sensing", "seed") if key in scenario]
+    return facts + [f"radio {key} {channel[key]}" for key in ("loss", "delay", "range") if channel.get(key)]
+
+
+def _summary(waits: list[recovery.Wait]) -> str:
+    took = [wait.steps for wait in waits if wait.steps]
+    parts = (
+        [f"median {counted(median(took), 'step')}, longest {max(took):,}, of {len(took):,} with a wait"]
+        if took
+        else []
+    )
+    if unfinished := waits.count(recovery.NOT_BY_THE_END):
+        parts.append(f"{unfinished:,} not by the end")
+    return "; ".join(parts) or ("no wait" if any(wait.steps == 0 for wait in waits) else "not measured")

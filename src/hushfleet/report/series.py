@@ -1,0 +1,76 @@
+"""A run's figures, step by step."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hushfleet.bags.recording import Recording
+from hushfleet.report.stage import Stage
+
+PAYING_STEPS = 50  # in a window, so that its mean utility is not mostly chance
+MOST_POINTS = 250
+BIN_UNIT = 10  # radios tend to speak in rounds, which odd bins would turn into beats
+MOST_CELLS_ACROSS = 200
+
+
+def agreement(blueprints: np.ndarray) -> np.ndarray:
+    """For each step, the share of blueprint holders that hold the commonest; NaN if there are none."""
+    highest = blueprints.max(axis=1, keepdims=True)
+    shares = np.where(highest[:, 0] > 0, 1.0, np.nan)
+    for row in np.flatnonzero(((blueprints != highest) & (blueprints != 0)).any(axis=1)):
+        counts = np.unique(blueprints[row][blueprints[row] != 0], return_counts=True)[1]
+        shares[row] = counts.max() / counts.sum()
+    return shares
+
+
+def utility_window(utility: np.ndarray) -> int:
+    """Steps over which utility is averaged: a multiple of 25, but at most a fifth of the run."""
+    wanted = PAYING_STEPS * len(utility) / max(1, int(np.count_nonzero(utility)))
+    return max(1, min(25 * math.ceil(wanted / 25), len(utility) // 5))
+
+
+def running_mean(values: np.ndarray, window: int) -> np.ndarray:
+    """The mean of each `window` values in a row, by the first of them."""
+    sums = np.concatenate([[0.0], np.cumsum(values)])
+    return (sums[window:] - sums[:-window]) / window
+
+
+def jamming(run: Recording) -> list[list[int]]:
+    return list(run.scenario.get("channel", {}).get("jamming", []))
+
+
+def timelines(run: Recording) -> dict[str, Any]:
+    """Each series in at most `MOST_POINTS` bins. None stands for no value."""
+    width = len(run.steps) / MOST_POINTS
+    firsts = np.arange(0, len(run.steps), 1 if width <= 1 else BIN_UNIT * math.ceil(width / BIN_UNIT))
+    sizes = np.diff([*firsts, len(run.steps)])
+    window = utility_window(run.utility)
+    trailing = np.concatenate([np.full(window - 1, np.nan), running_mean(run.utility, window)])
+    binned = {
+        "utility": trailing[firsts + sizes - 1],
+        "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
+        "bytes": np.add.reduceat(run.sent_bytes.sum(axis=1), firsts) / sizes,
+        "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
+    }
+    return {
+        "steps": run.numbers[firsts].tolist(),
+        "window": window,
+        "perturbations": [step.step for step in run.steps if step.perturbations],
+        "jamming": jamming(run),
+        "series": {
+            name: [float(f"{value:.4g}") if math.isfinite(value) else None for value in values.tolist()]
+            for name, values in binned.items()
+        },
+    }
+
+
+def surprise_map(run: Recording, stage: Stage) -> np.ndarray:
+    """Confusion, summed by where each robot stood, in [rows, columns] that tile the stage."""
+    size, grid = run.steps[0].scene.robot_size, run.grid_at(0)
+    # On a grid whose cells fit a robot, they are the map's cells too.
+    cell = grid.resolution if grid and grid.resolution >= size else size
+    cell = max(cell, max(stage.width, stage.height) / MOST_CELLS_ACROSS)
+    shape = [max(1, round(side / cell)) for side in (stage.height, stage.width)]
+    across, down = stage.shares(run.positions.reshape(-1, 2)).T
+    return np.histogram2d(down, across, shape, [[0, 1], [0, 1]], weights=run.confusion.ravel())[0]

@@ -1,0 +1,34 @@
+"""How things look in the page, the animation and the terminal. Items look as the worlds draw them."""
+
+from typing import NamedTuple
+
+from hushfleet.records import Item
+from hushfleet.worlds import colours
+from hushfleet.worlds.render import _OVER_ROBOTS, _UNDER_ROBOTS
+
+# Robots share one colour, so that the one that speaks stands out.
+ROBOT, SPEAKER, GOAL = colours.BLUE, colours.VERMILION, colours.GREEN
+ROUTE, BELIEF = colours.SKY, colours.PURPLE
+WALL = colours.PALE
+ROUTE_STEPS = 12  # how far ahead a blueprint is drawn
+
+
+class Symbol(NamedTuple):
+    label: str
+    shape: str
+    colour: colours.Colour
+    scale: float
+    over_robots: bool
+
+
+SYMBOLS = {
+    kind: Symbol(kind.name.lower(), *style, kind in _OVER_ROBOTS)
+    for kind, style in (_UNDER_ROBOTS | _OVER_ROBOTS).items()
+}
+# What changes in a run must show against the walls.
+SYMBOLS[Item.OBSTACLE] = Symbol("closed cell", "cross", colours.BLACK, 1.2, False)
+SYMBOLS[Item.STAND] = SYMBOLS[Item.STAND]._replace(shape="frame", colour=colours.GREY)
+
+
+def hex_of(colour: colours.Colour) -> str:
+    return "#" + bytes(colour).hex()
