@@ -212,9 +212,15 @@ def _blank_step(number: int, robots: int) -> Step:
 
 def _is_sound(step: Step, robots: int) -> bool:
     scene, items = step.scene, len(step.scene.item_kinds)
-    per_robot = (step.actions, step.rewards, step.confusion, step.blueprints, step.sent_bytes)
+    per_robot: list[np.ndarray] = [
+        step.actions,
+        step.rewards,
+        step.confusion,
+        step.blueprints,
+        step.sent_bytes,
+    ]
     return (
-        set(map(len, per_robot)) == {robots}
+        all(len(array) == robots for array in per_robot)
         and len(scene.positions) == 2 * robots > 0
         and len(scene.headings) in (0, robots)
         and len(scene.goals) in (0, 2 * robots)

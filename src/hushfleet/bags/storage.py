@@ -3,13 +3,14 @@
 Each file is read by itself, from start to end, so that neither an index nor `metadata.yaml` is needed.
 """
 
+import os
 import re
 import shutil
 import sqlite3
 import struct
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -25,6 +26,7 @@ SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 METADATA = "metadata.yaml"
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR never starts so
+_SMALLEST_PAGE = 512
 # lz4 reports damage as a RuntimeError, and a damaged length can ask for any amount of memory.
 _DAMAGE = (McapError, sqlite3.Error, zstandard.ZstdError, struct.error, ValueError, RuntimeError, MemoryError)
 
@@ -63,6 +65,14 @@ def _natural_order(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
 
 
+@contextmanager
+def _copy_of(stream: IO[bytes]) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
 class StorageFile:
     """The attributes are filled in as `messages` is read."""
 
@@ -74,10 +84,10 @@ class StorageFile:
 
     def messages(self, wanted: Wanted) -> Iterator[Message]:
         """All that can be read. Damage ends the messages, and leaves `whole` false."""
-        read = self._sqlite if ".db3" in self.path.suffixes[-2:] else self._mcap
+        read = self._sqlite if self.path.name.removesuffix(".zstd").endswith(".db3") else self._mcap
         try:
-            with tempfile.NamedTemporaryFile() as unpacked:
-                for topic, kind, data in read(self._uncompressed(unpacked), wanted):
+            with self._uncompressed() as path:
+                for topic, kind, data in read(path, wanted):
                     yield topic, kind, zstandard.decompress(data) if data.startswith(_ZSTD_MAGIC) else data
         except PermissionError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
@@ -85,13 +95,13 @@ class StorageFile:
             return
         self.whole = True
 
-    def _uncompressed(self, scratch: IO[bytes]) -> Path:
-        with self.path.open("rb") as file:
-            if self.path.suffix != ".zstd":
-                return self.path
-            shutil.copyfileobj(zstandard.ZstdDecompressor().stream_reader(file), scratch)
-        scratch.flush()
-        return Path(scratch.name)
+    @contextmanager
+    def _uncompressed(self) -> Iterator[Path]:
+        if self.path.suffix != ".zstd":
+            yield self.path
+            return
+        with self.path.open("rb") as file, _copy_of(zstandard.ZstdDecompressor().stream_reader(file)) as copy:
+            yield copy
 
     def _mcap(self, path: Path, wanted: Wanted) -> Iterator[Message]:
         types: dict[int, str] = {}
@@ -111,6 +121,15 @@ class StorageFile:
                     self.writer = record.library
 
     def _sqlite(self, path: Path, wanted: Wanted) -> Iterator[Message]:
+        with path.open("rb") as file:
+            page = max(int.from_bytes(file.read(18)[16:], "big"), _SMALLEST_PAGE)
+            if torn := path.stat().st_size % page:
+                # SQLite would fill the rest of the last page with zeros, and pass them off as messages.
+                file.seek(0)
+                with _copy_of(file) as copy:
+                    os.truncate(copy, copy.stat().st_size - torn)
+                    yield from self._sqlite(copy, wanted)
+                raise ValueError("the last page is torn")
         # `immutable` leaves the folder untouched, but would miss what a killed recorder left in its log.
         mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:

@@ -42,7 +42,7 @@ class Recovery(NamedTuple):
 
 def recoveries(run: Recording) -> list[Recovery]:
     """One for each step at which the world changed, or jamming began or ended."""
-    changes = defaultdict(list)
+    changes: dict[int, list[str]] = defaultdict(list)
     for row, step in enumerate(run.steps):
         if step.perturbations:
             changes[row] += step.perturbations

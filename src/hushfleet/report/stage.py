@@ -44,7 +44,7 @@ class Stage:
             return cls(grid.origin, grid.width * grid.resolution, grid.height * grid.resolution)
         if lanes:
             low, high = lanes.places.min(axis=0) - robot_size, lanes.places.max(axis=0) + robot_size
-            left, bottom, right, top = *low.tolist(), *high.tolist()
+            left, bottom, right, top = np.concatenate([low, high]).tolist()
         else:
             finite = points[np.isfinite(points).all(axis=1)]
             left, bottom, right, top = map(float, bounds_round(finite if len(finite) else np.zeros((1, 2))))

@@ -22,8 +22,8 @@ class Symbol(NamedTuple):
 
 
 SYMBOLS = {
-    kind: Symbol(kind.name.lower(), *style, kind in _OVER_ROBOTS)
-    for kind, style in (_UNDER_ROBOTS | _OVER_ROBOTS).items()
+    kind: Symbol(kind.name.lower(), shape, colour, scale, kind in _OVER_ROBOTS)
+    for kind, (shape, colour, scale) in (_UNDER_ROBOTS | _OVER_ROBOTS).items()
 }
 # What changes in a run must show against the walls.
 SYMBOLS[Item.OBSTACLE] = Symbol("closed cell", "cross", colours.BLACK, 1.2, False)

@@ -1,0 +1,3 @@
+from bags.samples import warehouse
+
+__all__ = ["warehouse"]
