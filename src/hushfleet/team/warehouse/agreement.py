@@ -33,9 +33,30 @@ class Plan(NamedTuple):
     def row(self, step: int) -> int:
         return min(max(step - self.start, 0), len(self.vertices) - 1)
 
+    def is_stale(self, step: int, timetable: Timetable) -> bool:
+        """Whether to replan with no news. A one-shot blueprint that reaches every goal is kept to its end."""
+        return (
+            step % timetable.refresh == 0 and self.start + len(self.vertices) - 1 - step <= timetable.horizon
+        )
+
     def place(self, step: int, robot: int) -> Place:
         row = self.row(step)
         return self.vertices.item(row, robot), self.goal_numbers.item(row, robot)
+
+    def strangers(self, step: int, robots: dict[int, int]) -> list[int]:
+        """Of robots in sight, those that the blueprint does not have there, giving that signal."""
+        now, after = self.vertices[self.row(step)].tolist(), self.vertices[self.row(step + 1)]
+        return [
+            vertex
+            for vertex, target in robots.items()
+            if vertex not in now
+            or after.item(now.index(vertex)) != (vertex if target == NO_VERTEX else target)
+        ]
+
+    def expects_another(self, robot: int, vertex: int, step: int) -> bool:
+        """Whether a teammate is due on a vertex within a step of this one."""
+        teammates = np.nonzero(self.vertices[self.row(step - 1) : self.row(step + 1) + 1] == vertex)[1]
+        return any(other != robot for other in teammates.tolist())
 
 
 def opening_knowledge(jobs: Jobs, episode: int, began: int, closed: list[int]) -> Knowledge:
@@ -121,7 +142,7 @@ class Agreement:
                 return news, None
         elif self.plan is None:
             return news, None
-        due = called or checkpoint % self._timetable.refresh == 0
+        due = called or self.plan is None or self.plan.is_stale(checkpoint, self._timetable)
         return news, self._amended(checkpoint, news, is_roll, due)
 
     def _amended(self, checkpoint: int, news: News, is_roll: bool, due: bool) -> Knowledge | None:

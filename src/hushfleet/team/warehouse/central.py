@@ -74,7 +74,7 @@ class CentralTeam:
         plan = self._plan
         if (
             plan is None
-            or truth.step % self._timetable.refresh == 0
+            or plan.is_stale(truth.step, self._timetable)
             or plan.closed != set(truth.closed.tolist())
             or not np.array_equal(plan.vertices[plan.row(truth.step)], truth.vertices)
             or not np.array_equal(plan.goal_numbers[plan.row(truth.step)], truth.goal_numbers)

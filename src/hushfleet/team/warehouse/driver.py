@@ -10,11 +10,12 @@ from hushfleet.maps import NO_VERTEX
 from hushfleet.team.warehouse.facts import Place
 from hushfleet.team.warehouse.guard import View, may_go, signal_towards
 from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
-from hushfleet.worlds.warehouse.jobs import GOAL_NUMBERS, Jobs
+from hushfleet.worlds.warehouse.jobs import Jobs
 from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 
 RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
-PATIENCE_SPREAD = 3
+NEARBY = 24  # a detour heeds robots on this many nearest vertices; those further off will have moved on
+HOLD_UP_STEPS = 2  # how much longer a robot that is held up expects to be
 
 
 class Stop(NamedTuple):
@@ -37,8 +38,9 @@ class Driver:
         self.route: deque[Stop] = deque()
         self.on_blueprint = False
         self.avoided: set[int] = set()  # the obstacles that the present detour is for
-        self.waited = 0  # steps for which the guard has held the robot
+        self.waited = 0  # steps for which the robot has been held up
         self._exits = floor.exits
+        self._outskirts = floor.outskirts
         self._pathfinder = Pathfinder(floor)
         self._jobs = jobs
         self._robot = robot
@@ -74,17 +76,16 @@ class Driver:
         self.route.extend(Stop(path[t], start + t) for t in range(1, len(path)) if path[t] != path[t - 1])
         self.on_blueprint, self.avoided, self._routed_for = True, set(), -1
 
-    def is_impatient(self, patience: int) -> bool:
-        """Drawn by lot, so that two robots in each other's way seldom both give way."""
-        return self.waited >= patience and self._random.integers(PATIENCE_SPREAD) == 0
-
     def drive(self, step: int, view: View, obstacles: set[int], manoeuvre: Manoeuvre) -> int:
         """The world's action."""
         route = self.route
         ready = bool(route) and route[0].vertex == view.target and route[0].due <= step + 1
         self._going = go = ready and manoeuvre != Manoeuvre.WAIT and may_go(view)
-        in_the_way = not route and not self.on_blueprint and view.vertex in view.robots.values()
-        self.waited = self.waited + 1 if (ready and not go) or in_the_way else 0
+        if route:
+            held_up = (ready and not go) or (self.waited > 0 and route[0].vertex in view.robots)
+        else:
+            held_up = view.vertex in view.robots.values()  # parked in another's way
+        self.waited = self.waited + 1 if held_up else 0
 
         start = view.target if go else view.vertex
         ahead = obstacles.intersection([stop.vertex for stop in route]) if obstacles else set()
@@ -96,15 +97,17 @@ class Driver:
 
         if len(route) > go and route[go].due <= step + 2:
             return action_for(go, signal_towards(self._exits[start], route[go].vertex))
+        if len(route) == go and not self.on_blueprint and start != view.goal:
+            # Pointing at what is in the way shows that this robot is alive, and asks a parked one to move.
+            ahead = obstacles.intersection(self._pathfinder.route(start, view.goal, set())[1:2])
+            if ahead:
+                return action_for(go, signal_towards(self._exits[start], ahead.pop()))
         return action_for(go, NO_SIGNAL)
 
     def promise(self, step: int, view: View, checkpoint: int) -> Place:
         """Where the robot will be at a checkpoint, barring mishap. It will go no further by then."""
         vertex, number, goal = view.vertex, view.goal_number, view.goal
-        stalled = self.waited > 1 or (
-            self.waited and view.robots.get(view.target) in (view.vertex, NO_VERTEX)
-        )
-        time = checkpoint if stalled else step + (not self._going)
+        time = step + (not self._going) + HOLD_UP_STEPS * bool(self.waited)
         for index, stop in enumerate(self.route):
             time = max(time + 1, stop.due)
             if time > checkpoint:
@@ -118,7 +121,9 @@ class Driver:
 
     def _reroute(self, view: View, path: list[int], obstacles: set[int]) -> None:
         if path[-1] == view.goal and self._jobs.lifelong:
-            after = self._jobs.goal(self._robot, (view.goal_number + 1) % GOAL_NUMBERS)
+            after = self._jobs.goal(
+                self._robot, self._jobs.number_after(self._robot, view.goal_number, view.goal)
+            )
             path += self._pathfinder.approach(view.goal, after, obstacles)[1:]
         if self._routed_for != view.goal_number:
             self._retreats = 0
@@ -128,7 +133,7 @@ class Driver:
 
     def _way_round(self, view: View, start: int, obstacles: set[int]) -> list[int]:
         self.waited = 0
-        crowd = obstacles.union(view.robots)
+        crowd = obstacles.union(view.robots.keys() & view.visible[:NEARBY])
         for avoiding in (crowd, obstacles | (view.robots.keys() & self._exits[start])):
             if len(path := self._pathfinder.route(start, view.goal, avoiding)) > 1:
                 return path
@@ -139,7 +144,11 @@ class Driver:
         self._retreats += 1
         path, barred = [start], crowd | {start, NO_VERTEX}
         for _ in range(1 + self._random.integers(RETREAT_STEPS * self._retreats)):
-            ways = [vertex for vertex in self._exits[path[-1]] if vertex not in barred]
+            ways = [
+                vertex
+                for vertex in self._exits[path[-1]]
+                if vertex not in barred and vertex not in self._outskirts
+            ]
             if not ways:
                 break
             path.append(ways[self._random.integers(len(ways))])

@@ -21,10 +21,23 @@ class Lookout:
         """`strangers` are the robots in sight that the blueprint does not explain, and `believed` the
         vertices that the team takes as closed. Returns whether a robot has just been given up for dead."""
         still = [vertex for vertex in strangers if view.robots[vertex] == NO_VERTEX]
-        if self._still_since or self._closed_since or believed:
-            self._note_what_cleared({view.vertex, *view.visible}.difference(view.closed, still), believed)
-        dead = [v for v in still if step - self._still_since.setdefault(v, step) >= self._still_steps]
-        discovery = any(vertex not in believed and vertex not in self._closed_since for vertex in dead)
+        if self._still_since:
+            # That the blueprint happens to have a robot wait here too proves nothing.
+            for vertex in self._still_since.keys() & view.visible:
+                if view.robots.get(vertex) != NO_VERTEX:
+                    del self._still_since[vertex]
+        if self._closed_since or believed:
+            clear = {view.vertex, *view.visible}.difference(view.closed, still)
+            for vertex in self._closed_since.keys() & clear:
+                self._forget(vertex)
+            self.unreported |= clear.intersection(believed)
+        dead = [
+            vertex
+            for vertex in still
+            if vertex in self._closed_since
+            or step - self._still_since.setdefault(vertex, step) >= self._still_steps
+        ]
+        discovery = any(vertex not in self._closed_since for vertex in dead)
         for vertex in (*view.closed, *dead):
             # What has stayed closed for long is likely to stay closed for as long again.
             lasted = step - self._closed_since.setdefault(vertex, step)
@@ -36,15 +49,18 @@ class Lookout:
             self.closed_until = {vertex: end for vertex, end in self.closed_until.items() if end > step}
         return discovery
 
-    def forget(self, vertex: int) -> None:
-        for known in (self.closed_until, self._closed_since, self._still_since):
-            known.pop(vertex, None)
+    def hear(self, step: int, cells: dict[int, int]) -> None:
+        """Take in a checkpoint's news, so as to know an old obstacle at a glance."""
+        for vertex, closed_for in cells.items():
+            if closed_for:
+                self._closed_since.setdefault(vertex, step)
+            elif vertex not in self.unreported:
+                self._forget(vertex)
 
     def obstacles(self, believed: Collection[int]) -> set[int]:
         """The team's belief, corrected by what this robot has seen."""
         return {*believed}.difference(self.unreported).union(self.closed_until)
 
-    def _note_what_cleared(self, clear: set[int], believed: Collection[int]) -> None:
-        for vertex in clear.intersection([*self._still_since, *self._closed_since]):
-            self.forget(vertex)
-        self.unreported |= clear.intersection(believed)
+    def _forget(self, vertex: int) -> None:
+        self.closed_until.pop(vertex, None)
+        self._closed_since.pop(vertex, None)

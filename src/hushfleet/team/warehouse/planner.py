@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,19 +15,22 @@ from hushfleet.scenario import Scenario
 from hushfleet.team.roles import Planner
 from hushfleet.team.warehouse.timetable import Timetable
 from hushfleet.worlds.warehouse.floor import Pathfinder, floor_of
-from hushfleet.worlds.warehouse.jobs import GOAL_NUMBERS, Jobs, number_after, pools_of, station
+from hushfleet.worlds.warehouse.jobs import Jobs, number_after, pools_of, station
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
 GOALS_AHEAD = 3
-WORK_BUDGET = 20_000
+WORK_PER_ROBOT = 1_000  # the solver's budget; every robot spends it at every replan
+ONE_SHOT_WORK = 200_000
 
 
 @kernel
 def _goals_ahead(stations: np.ndarray, key: int, numbers: np.ndarray) -> np.ndarray:
     goals = np.empty((len(numbers), GOALS_AHEAD), np.int64)
     for robot in range(len(numbers)):
+        number = int(numbers[robot])
         for ahead in range(GOALS_AHEAD):
-            goals[robot, ahead] = station(stations, key, robot, (numbers[robot] + ahead) % GOAL_NUMBERS)
+            goals[robot, ahead] = station(stations, key, robot, number)
+            number = number_after(stations, key, robot, number, goals[robot, ahead])
     return goals
 
 
@@ -43,7 +47,7 @@ class WarehousePlanner(Planner):
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = warehouse_keys(scenario)
         floor = floor_of(self._scenario)
-        self._open_map = self._closed_map = floor.roadmap
+        self.roadmap = self._closed_map = floor.roadmap
         self._closed: set[int] = set()
         self._pathfinder = Pathfinder(floor)
         self._pools = pools_of(self._scenario, floor)
@@ -75,7 +79,7 @@ class WarehousePlanner(Planner):
         )
 
     def _check(self, knowledge: Knowledge) -> None:
-        agents, places = self._scenario.agents, len(self._open_map)
+        agents, places = self._scenario.agents, len(self.roadmap)
         if not len(knowledge.vertices) == len(knowledge.goal_numbers) == agents:
             raise InputError(f"knowledge: give `vertices` and `goal_numbers` for each of the {agents} robots")
         named = np.concatenate([knowledge.vertices, knowledge.closed])
@@ -88,9 +92,8 @@ class WarehousePlanner(Planner):
         for robot, vertex in enumerate(knowledge.vertices.tolist()):
             robot_on.setdefault(vertex, robot)
         robot_on.pop(NO_VERTEX, None)
-        vertices = np.full((self._horizon + 1, self._scenario.agents), NO_VERTEX, np.int32)
         if not robot_on:
-            return vertices
+            return np.full((self._horizon + 1, self._scenario.agents), NO_VERTEX, np.int32)
         closed = set(knowledge.closed.tolist()).difference(robot_on)
         jobs = self._jobs
         if jobs.lifelong:
@@ -101,15 +104,24 @@ class WarehousePlanner(Planner):
             if goals[robot][0] in closed:
                 goals[robot] = self._pathfinder.approach(start, goals[robot][0], closed)[-1:]
         robots = list(robot_on.values())
-        problem = Problem(self._roadmap(closed), robot_on, [goals[robot] for robot in robots])
-        vertices[:, robots] = solve(
-            problem, following=False, horizon=self._horizon, budget=WORK_BUDGET
-        ).vertices.T
+        routes = self._solve(Problem(self._roadmap(closed), robot_on, [goals[robot] for robot in robots]))
+        vertices = np.full((routes.shape[1], self._scenario.agents), NO_VERTEX, np.int32)
+        vertices[:, robots] = routes.T
         return vertices
+
+    def _solve(self, problem: Problem) -> np.ndarray:
+        if not self._jobs.lifelong:
+            # Looking a few steps ahead cannot undo a knot of parked robots, so plan to the end if possible.
+            with suppress(InputError):  # a goal is cut off for now
+                if (whole := solve(problem, following=False, budget=ONE_SHOT_WORK)).solved:
+                    return np.pad(whole.vertices, ((0, 0), (0, self._horizon)), mode="edge")
+        return solve(
+            problem, following=False, horizon=self._horizon, budget=WORK_PER_ROBOT * len(problem)
+        ).vertices
 
     def _roadmap(self, closed: set[int]) -> Roadmap:
         """The same object for as long as the same vertices are closed, since distances are cached by it."""
         if closed != self._closed:
             self._closed = closed
-            self._closed_map = self._open_map.closing(sorted(closed)) if closed else self._open_map
+            self._closed_map = self.roadmap.closing(sorted(closed)) if closed else self.roadmap
         return self._closed_map

@@ -10,17 +10,17 @@ from hushfleet.records import Observation
 from hushfleet.scenario import Scenario
 from hushfleet.team.roles import Decision, Robot
 from hushfleet.team.warehouse.agreement import Agreement, Plan
-from hushfleet.team.warehouse.driver import Driver, Manoeuvre
+from hushfleet.team.warehouse.driver import Driver
 from hushfleet.team.warehouse.facts import Facts, read_report
 from hushfleet.team.warehouse.guard import GUARD_REACH, View, read_view
 from hushfleet.team.warehouse.lookout import Lookout
+from hushfleet.team.warehouse.policies import Situation, policy_named
 from hushfleet.team.warehouse.timetable import Timetable
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
 PROTOCOLS = ("surprise", "full", "none")
-PATIENCE_ALONE, PATIENCE_IN_TEAM = 1, 3  # steps held by the guard before a robot thinks of a detour
 _ROBOT_STREAM = 5
 
 
@@ -44,12 +44,14 @@ class WarehouseRobot(Robot):
         self._scenario = scenario = warehouse_keys(scenario)
         _check(scenario)
         self.index = index
+        self.policy = policy_named(scenario.policy, index)
         self.step = -1
         self.dropped = 0  # broadcasts that were malformed, stale or from no teammate
         self._floor = floor_of(scenario)
         self._pools = pools_of(scenario, self._floor)
         self._timetable = timetable = Timetable.of(scenario)
         self._tells_all = scenario.protocol == "full"
+        self._silent = scenario.protocol == "none"
         self._most_items = math.inf if self._tells_all else scenario.channel.bandwidth
         self.agreement = Agreement(timetable, scenario.agents, index, always_roll=self._tells_all)
         # By then a live robot would have reported, and the blueprint would explain it.
@@ -59,6 +61,8 @@ class WarehouseRobot(Robot):
         self._request: Knowledge | None = None
         self._report: tuple[int, Report | None] = (-1, None)  # with its checkpoint
         self._surprise = 0
+        self._on_time = True
+        self._strangers: list[int] = []
 
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
         self.step = step = observation.step
@@ -84,9 +88,7 @@ class WarehouseRobot(Robot):
         while self._request is None and agreement.checkpoint <= self.step + 1:
             checkpoint = agreement.checkpoint
             news, self._request = agreement.settle()
-            for vertex, closed_for in news.cells.items():
-                if not closed_for and vertex not in self._lookout.unreported:
-                    self._lookout.forget(vertex)
+            self._lookout.hear(self.step, news.cells)
             if self._request is None and not (agreement.plan and self.driver.on_blueprint):
                 self._take_up(checkpoint)
         return self._request
@@ -96,11 +98,15 @@ class WarehouseRobot(Robot):
         self.agreement.plan, self._request = Plan.of(self._request, blueprint), None
         self._take_up(blueprint.step)
 
+    def situation(self) -> Situation:
+        return Situation(
+            self.step, self.view, self.driver, self.agreement.plan, self._on_time, self._strangers
+        )
+
     def act(self) -> Decision:
         plan = self.agreement.plan
-        impatient = self.driver.is_impatient(PATIENCE_IN_TEAM if plan else PATIENCE_ALONE)
         obstacles = self._lookout.obstacles(self.agreement.ledger.closed_until)
-        manoeuvre = Manoeuvre.DETOUR if impatient else Manoeuvre.FOLLOW
+        manoeuvre = self.policy(self.situation(), self._random)
         action = self.driver.drive(self.step, self.view, obstacles, manoeuvre)
         # A robot that drives alone has a plan that nobody shares, and an id to match.
         return Decision(
@@ -125,17 +131,19 @@ class WarehouseRobot(Robot):
     def _look(self) -> None:
         view, agreement, plan = self.view, self.agreement, self.agreement.plan
         believed = agreement.ledger.closed_until
-        strangers = list(view.robots) if view.elapsed else []
         self._surprise = sum(vertex not in believed for vertex in view.closed)
-        if plan and view.elapsed:
-            expected = plan.vertices[plan.row(self.step)]
-            if strangers:
-                strangers = sorted(view.robots.keys() - expected.tolist())
-            unexplained = sum(vertex not in believed for vertex in strangers)
+        if self._request:  # the episode's first blueprint is yet to come
+            self._on_time, self._strangers = True, []
+        elif plan:
+            self._on_time = plan.place(self.step, self.index)[0] == view.vertex
+            self._strangers = plan.strangers(self.step, view.robots) if view.robots else []
+            unexplained = sum(vertex not in believed for vertex in self._strangers)
             if unexplained:
                 agreement.suspect(self.step)
-            self._surprise += unexplained + (expected.item(self.index) != view.vertex)
-        if self._lookout.look(self.step, view, strangers, believed):
+            self._surprise += unexplained + (not self._on_time)
+        else:
+            self._on_time, self._strangers = False, list(view.robots)
+        if self._lookout.look(self.step, view, self._strangers, believed):
             agreement.doubt()
 
     def _take_up(self, checkpoint: int) -> None:
@@ -150,7 +158,7 @@ class WarehouseRobot(Robot):
 
     def _speak(self) -> Broadcast | None:
         checkpoint = self._timetable.open_at(self.step)
-        if checkpoint != self.agreement.checkpoint:
+        if checkpoint != self.agreement.checkpoint or (self._silent and not self.agreement.plan):
             return None
         if self._report[0] != checkpoint:
             facts = self._facts(checkpoint)
@@ -158,7 +166,7 @@ class WarehouseRobot(Robot):
                 self.agreement.hear(checkpoint, self.index, facts)
             self._report = (
                 checkpoint,
-                facts.as_report() if facts and self._scenario.protocol != "none" else None,
+                facts.as_report() if facts and not self._silent else None,
             )
         report = self._report[1]
         return Broadcast(self.index, self.step, report=report) if report else None

@@ -94,6 +94,9 @@ class Floor:
         regions = connected_components(lanes, connection="strong")[1]
         first_of_largest = np.argmax(np.bincount(regions)[regions])
         self.main_region = np.flatnonzero(regions == regions[first_of_largest])
+        self.outskirts = set(
+            np.flatnonzero(regions != regions[first_of_largest]).tolist()
+        )  # with no way back
 
     def most_in_sight(self, reach: int) -> int:
         return _most_in_reach(self.sight_lines, reach, new_search(len(self.roadmap)))

@@ -1,0 +1,106 @@
+"""The warehouse for QMIX. Whole robots play it, radio and guard included, and a network picks manoeuvres."""
+
+from functools import partial
+
+import numpy as np
+
+from hushfleet.knowledge import Blueprint, Broadcast
+from hushfleet.learning.tasks import Task
+from hushfleet.planning.distances import atlas_of
+from hushfleet.scenario import Scenario
+from hushfleet.team.simulation import Simulation
+from hushfleet.team.warehouse.driver import Manoeuvre
+from hushfleet.team.warehouse.planner import WarehousePlanner
+from hushfleet.team.warehouse.policies import FIT, features_of, steered
+from hushfleet.team.warehouse.robot import WarehouseRobot
+from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
+
+
+class _Episode:
+    """A team that pauses between looking and acting."""
+
+    def __init__(self, scenario: WarehouseScenario) -> None:
+        self.simulation = Simulation(scenario)
+        self.robots = [WarehouseRobot(scenario, index) for index in range(scenario.agents)]
+        self.goals = 0.0
+        self._planner = WarehousePlanner(scenario)
+        self._roadmap = floor_of(scenario).roadmap
+        self._sent: dict[tuple[int, int], Broadcast] = {}
+        self._look()
+
+    def advance(self, manoeuvres: list[int]) -> tuple[float, bool]:
+        """The mean of the moves gained towards goals, and whether a one-shot episode is complete."""
+        step, actions = self.simulation.step, []
+        for robot, manoeuvre in zip(self.robots, manoeuvres, strict=True):
+            robot.policy = partial(steered, lambda _, chosen=manoeuvre: chosen)
+            decision = robot.act()
+            actions.append(decision.as_action(step, robot.index))
+            if decision.broadcast:
+                self._sent[step, robot.index] = decision.broadcast
+        goals = [robot.view.goal for robot in self.robots]
+        before = self._moves_to(goals)
+        self.goals += self.simulation.advance(actions).utility
+        complete = self._look()
+        return 0.0 if complete else float(np.mean(before - self._moves_to(goals))), complete
+
+    def state(self) -> np.ndarray:
+        """For each robot: on time, held up, off the blueprint for a detour, and robots in sight."""
+        now = (robot.situation() for robot in self.robots)
+        rows = [(s.on_time, s.driver.waited > 0, s.driver.on_blueprint, len(s.view.robots) / 4) for s in now]
+        return np.array(rows, np.float32).ravel()
+
+    def _moves_to(self, goals: list[int]) -> np.ndarray:
+        atlas = atlas_of(self._roadmap)
+        row_of = atlas.rows(goals)
+        vertices = [robot.view.vertex for robot in self.robots]
+        return atlas.distances[[row_of[goal] for goal in goals], vertices].astype(np.int64)
+
+    def _look(self) -> bool:
+        planned: dict[bytes, Blueprint] = {}
+        for robot, seen in zip(self.robots, self.simulation.observe(), strict=True):
+            heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
+            robot.observe(seen, [self._sent[key] for key in heard])
+            while known := robot.plan_request():
+                key = known.vertices.tobytes() + known.goal_numbers.tobytes() + known.closed.tobytes()
+                if key not in planned:
+                    planned[key] = self._planner.plan(known)
+                robot.adopt(planned[key])
+        return seen.terminated
+
+
+class WarehouseTask(Task):
+    """Goals are too rare to learn from, so the reward is progress towards them, which adds up to the same."""
+
+    def __init__(self, scenario: Scenario, batch: int) -> None:
+        keys = warehouse_keys(scenario)
+        self.fit = FIT
+        self.action_count = len(Manoeuvre)
+        self.horizon = keys.episode_steps or keys.steps
+        # The task ends its episodes itself, so that their last step is not a fresh start.
+        own = {"episode_steps": self.horizon + 1, "policy": "blueprint", "perturbations": []}
+        self._scenario = keys.model_copy(update=own)
+        self._batch = batch
+        self._episodes: list[_Episode] = []
+
+    def reset(self, seed: int) -> None:
+        seeds = range(seed, seed + self._batch)
+        self._episodes = [_Episode(self._scenario.model_copy(update={"seed": own})) for own in seeds]
+        self.step = 0
+
+    def features(self) -> np.ndarray:
+        return np.array(
+            [[features_of(r.situation(), r.index) for r in episode.robots] for episode in self._episodes]
+        )
+
+    def state(self) -> np.ndarray:
+        return np.array([episode.state() for episode in self._episodes])
+
+    def advance(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        played = [episode.advance(own) for episode, own in zip(self._episodes, actions.tolist(), strict=True)]
+        rewards, terminated = map(np.array, zip(*played, strict=True))
+        self.step += 1
+        return rewards, terminated, ~terminated & (self.step >= self.horizon)
+
+    def metrics(self) -> dict[str, float]:
+        return {"goals": float(np.mean([episode.goals for episode in self._episodes]))}
