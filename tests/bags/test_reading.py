@@ -156,6 +156,21 @@ def test_a_file_cut_anywhere_gives_a_true_beginning(warehouse, tmp_path, storage
     assert counts[-1] > 70
 
 
+def test_a_flipped_bit_never_changes_a_step(warehouse, tmp_path):
+    content, file = (warehouse[0] / "bag" / "bag.mcap").read_bytes(), tmp_path / "bag.mcap"
+    true, noticed = list(map(encode, read_run(warehouse[0]).steps)), 0
+    for place in np.random.default_rng(0).integers(len(content), size=40):
+        file.write_bytes(content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :])
+        try:
+            run = read_run(file)
+        except InputError:
+            noticed += 1
+        else:
+            noticed += bool(run.notes)
+            assert list(map(encode, run.steps)) == (true[: len(run.steps)] if run.notes else true)
+    assert noticed > 10
+
+
 def test_steps_in_the_log_of_a_killed_sqlite_recorder_are_read(warehouse, tmp_path):
     file = write_bag(tmp_path / "live", messages_of(warehouse[0]), "sqlite3") / "live_0.db3"
     database = sqlite3.connect(file)

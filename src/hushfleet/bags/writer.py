@@ -17,6 +17,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
+from zstandard import ZstdCompressor
 
 from hushfleet.bags import topics, views
 from hushfleet.bags.codec import Encoded, encode, type_name, typestore
@@ -69,6 +70,8 @@ class BagWriter:
         self._writer = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.open()
+        # rosbags writes no checksum of its own, so damage could otherwise pass for data.
+        cast(McapWriter, self._writer.storage).compressor = ZstdCompressor(write_checksum=True).compress
         self.write(topics.RUN, 0, run_info(scenario, robots))
         if roadmap := views.lane_graph(scenario):
             self.write(topics.LANES, 0, views.lanes(roadmap))

@@ -14,6 +14,7 @@ from hushfleet.report.text import counted
 TOLERANCE = 0.1  # of the utility before
 CHANCE = 2.0  # standard errors; a smaller fall is no dip
 BASELINE_WINDOWS = 4
+ONSET_STEPS = 20  # blueprints that part this soon after a change count for it, whatever came between
 _ROWS_AT_ONCE = 128
 
 
@@ -58,7 +59,7 @@ def recoveries(run: Recording) -> list[Recovery]:
             "; ".join(changes[row]),
             *utility.around(row),
             knowledge.wait(row),
-            _agreement_wait(run, shares, row, following),
+            _agreement_wait(run, shares, row, max(following, row + ONSET_STEPS)),
         )
         for row, following in zip(rows, [*rows[1:], len(run.steps)], strict=False)
     ]

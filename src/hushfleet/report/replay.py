@@ -127,7 +127,7 @@ def _walls(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
     in_force = np.searchsorted([since for since, _ in maps], run.numbers[rows], "right") - 1
     shown = [maps[index] for index in np.unique(in_force.clip(0))] if maps else []
     return {
-        "wallSteps": np.array([since for since, _ in shown], np.uint32),
+        "wallSteps": np.clip([since for since, _ in shown], 0, run.numbers[-1]).astype(np.uint32),
         "wallShape": np.array(shown[0][1].free.shape if shown else (0, 0), np.uint32),
         "walls": np.array([np.packbits(~grid.free) for _, grid in shown], np.uint8),
         "lanes": _quantised(stage, run.lanes.ends if run.lanes else np.empty((0, 2))),

@@ -74,7 +74,7 @@ def _facts(run: Recording) -> list[str]:
 def _summary(waits: list[recovery.Wait]) -> str:
     took = [wait.steps for wait in waits if wait.steps]
     parts = (
-        [f"median {counted(median(took), 'step')}, longest {max(took):,}, of {len(took):,} with a wait"]
+        [f"{counted(len(took), 'wait')}, median {counted(median(took), 'step')}, longest {max(took):,}"]
         if took
         else []
     )

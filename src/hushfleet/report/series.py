@@ -48,13 +48,14 @@ def timelines(run: Recording) -> dict[str, Any]:
     window = utility_window(run.utility)
     trailing = np.concatenate([np.full(window - 1, np.nan), running_mean(run.utility, window)])
     binned = {
-        "utility": trailing[firsts + sizes - 1],
+        "utility": trailing[firsts + sizes // 2],
         "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
         "bytes": np.add.reduceat(run.sent_bytes.sum(axis=1), firsts) / sizes,
         "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
     }
     return {
         "steps": run.numbers[firsts].tolist(),
+        "middles": ((run.numbers[firsts] + run.numbers[firsts + sizes - 1]) / 2).tolist(),
         "window": window,
         "perturbations": [step.step for step in run.steps if step.perturbations],
         "jamming": jamming(run),

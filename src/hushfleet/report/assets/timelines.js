@@ -2,6 +2,7 @@
 
 const MARGIN = { left: 46, right: 12, top: 12, bottom: 22, title: 28 };
 const CHARTS_HEIGHT = 500;
+const EMPTY_HEIGHT = 56;
 const FEW_PERTURBATIONS = 20; // more than these would bury the charts in lines
 
 const format = (value) =>
@@ -20,15 +21,22 @@ class Timelines {
   constructor(canvas, frames) {
     const { timelines, colours, utilityName } = frames.data;
     Object.assign(this, { canvas, timelines, first: frames.steps[0], last: frames.steps[frames.last] });
+    const recorded = !Number.isNaN(frames.arrays.utility[0]);
     this.charts = [
-      ["utility", "Utility", `${utilityName} a step, mean of ${timelines.window}`, colours.goal, "not recorded"],
+      ["utility", "Utility", `${utilityName} a step, mean of ${timelines.window}`, colours.goal, recorded ? "none" : "not recorded"],
       ["confusion", "Confusion", "whole team, a step", colours.belief, "none"],
       ["bytes", "Bytes", "on the air, a step", colours.speaker, "silent throughout"],
       ["agreement", "Blueprint agreement", "% of robots", colours.robot],
     ]
       .map(([name, title, detail, colour, absent]) => ({ name, title, detail, colour, absent }))
       .filter(({ name, absent }) => absent || timelines.series[name].some(Boolean));
-    this.chartHeight = CHARTS_HEIGHT / this.charts.length;
+    const empty = this.charts.filter(({ name }) => !timelines.series[name].some(Boolean));
+    const share = (CHARTS_HEIGHT - empty.length * EMPTY_HEIGHT) / (this.charts.length - empty.length);
+    let above = MARGIN.top;
+    for (const chart of this.charts) {
+      Object.assign(chart, { above, isEmpty: empty.includes(chart) });
+      chart.below = above += chart.isEmpty ? EMPTY_HEIGHT : share;
+    }
     this.resize();
   }
 
@@ -50,7 +58,7 @@ class Timelines {
   draw(step) {
     const { painter, timelines } = this;
     painter.clear();
-    this.charts.forEach((chart, index) => this.drawChart(chart, MARGIN.top + index * this.chartHeight, step));
+    for (const chart of this.charts) this.drawChart(chart, step);
     for (const x of new Set(timelines.perturbations.map((when) => Math.round(this.x(when))))) {
       painter.polygon([[x - 3.5, 2], [x + 3.5, 2], [x, 10]], INK);
     }
@@ -61,15 +69,15 @@ class Timelines {
     }
   }
 
-  drawChart({ name, title, detail, colour, absent }, above, step) {
+  drawChart({ name, title, detail, colour, absent, isEmpty, above, below }, step) {
     const { painter, timelines } = this;
-    const [top, bottom] = [above + MARGIN.title, above + this.chartHeight - 6];
+    const [top, bottom] = [above + MARGIN.title, below - 6];
     const upright = (when, ...style) => painter.line([[this.x(when), top], [this.x(when), bottom]], ...style);
     const values = timelines.series[name];
     const known = values.filter((value) => value !== null);
     const titleWidth = painter.text([0, above + 12], title, { size: 13, weight: 600 });
     painter.text([titleWidth + 8, above + 12], detail, { colour: SOFT_INK, size: 11 });
-    if (!known.length || (name !== "utility" && !known.some(Boolean))) {
+    if (isEmpty) {
       painter.text([MARGIN.left + this.span / 2, (top + bottom) / 2], absent, { colour: SOFT_INK, align: "center" });
       return;
     }
@@ -89,7 +97,7 @@ class Timelines {
     if (timelines.perturbations.length <= FEW_PERTURBATIONS) {
       for (const when of timelines.perturbations) upright(when, SOFT_INK, 1, [3, 3]);
     }
-    const points = values.flatMap((value, bin) => (value === null ? [] : [[this.x(timelines.steps[bin]), y(value)]]));
+    const points = values.flatMap((value, bin) => (value === null ? [] : [[this.x(timelines.middles[bin]), y(value)]]));
     painter.faded(0.15, () => painter.polygon([[points[0][0], y(0)], ...points, [points.at(-1)[0], y(0)]], colour));
     painter.line(points, colour, 1.4);
     upright(step, INK, 1.5);

@@ -89,8 +89,9 @@ class WorldView {
       painter.polygon([out(-0.8, size / 2), out(0, 0.75 * size), out(0.8, size / 2)], colour);
     }
     painter.mark(at, size, "disc", colour);
+    if (isChosen) painter.mark(at, size + 8 / painter.scale, "ring", INK);
     const pixels = size * painter.scale;
-    if (pixels >= 13) painter.text(at, robot, { colour: "#fff", align: "center", size: Math.min(0.6 * pixels, 18) });
+    if (pixels >= 12) painter.text(at, robot, { colour: "#fff", align: "center", size: Math.min(0.6 * pixels, 18) });
   }
 
   drawBroadcasts(time, robots) {
