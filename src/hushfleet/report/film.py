@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from hushfleet.bags.recording import Recording
 from hushfleet.errors import InputError
+from hushfleet.maps import Grid
 from hushfleet.records import Scene
 from hushfleet.report import symbols
 from hushfleet.report.gists import gists
@@ -16,13 +17,14 @@ from hushfleet.report.output import SIGNATURE
 from hushfleet.report.stage import Stage, can_be_drawn, obstacles
 from hushfleet.report.text import counted, number, printable, utility_name
 from hushfleet.worlds import colours
-from hushfleet.worlds.render import _Canvas
+from hushfleet.worlds.render import Bounds, _Canvas
 
 WIDTH, MOST_HEIGHT, CAPTION = 830, 480, 34  # pixels
 MOST_FRAMES = 240
 FRAME_MS = 100
+PAUSE_MS = 1200  # on a closure and on news of one, to give time to read
 ECHO_STEPS = 3  # for how long a broadcast stays in the picture
-NEWS_STEPS = 5  # likewise, the label of a cell that has just closed
+NEWS_STEPS = 3  # likewise, the label of a cell that has just closed
 MOST_LABELS = 3
 _FINE = 2  # frames are drawn this much larger and then shrunk, for smooth edges
 _FAINT_ROUTE = (170, 217, 244)
@@ -39,9 +41,7 @@ def film(run: Recording, first: int = 0, end: int | None = None) -> bytes:
     times = rows[0] + np.floor(2 * np.arange(count) * len(rows) / count) / 2
     frames = _Camera(run).frames(times.tolist())
     file = io.BytesIO()
-    next(frames).save(
-        file, "GIF", save_all=True, append_images=frames, duration=FRAME_MS, loop=0, comment=SIGNATURE
-    )
+    next(frames).save(file, "GIF", save_all=True, append_images=frames, loop=0, comment=SIGNATURE)
     return file.getvalue()
 
 
@@ -57,7 +57,9 @@ def _palette() -> Image.Image:
 
 
 class _Frame(_Canvas):
-    def lighten_walls(self) -> None:
+    def __init__(self, grid: Grid | None, bounds: Bounds, pixels: int) -> None:
+        super().__init__(grid, bounds, pixels)
+        self._labelled: list[tuple[float, float, float]] = []  # each label's left, right and top
         self.image = self.image.point(lambda level: symbols.WALL[0] if level == colours.GREY[0] else level)
         self.pen = ImageDraw.Draw(self.image)
 
@@ -85,14 +87,15 @@ class _Frame(_Canvas):
                     self.mark(points[item], size, symbol.shape, symbol.colour)
 
     def label(self, point: np.ndarray, gap: float, words: str, colour: colours.Colour) -> None:
-        """Above a point or, with a negative gap, below it; but always in the picture."""
+        """Above a point or, with a negative gap, below it; but in the picture, and over no other."""
         font, (x, y) = ImageFont.load_default(15 * _FINE), self.to_pixels(point)
         width, height = font.getlength(words) + 14 * _FINE, 22 * _FINE
         above = y - abs(gap) - height >= 0 if gap > 0 else y + abs(gap) + height > self.image.height
-        left, top = (
-            max(0, min(x - width / 2, self.image.width - width)),
-            y - abs(gap) - height if above else y + abs(gap),
-        )
+        left = max(0, min(x - width / 2, self.image.width - width))
+        top = y - abs(gap) - height if above else y + abs(gap)
+        if any(a < left + width and left < b and abs(top - c) < height for a, b, c in self._labelled):
+            return
+        self._labelled.append((left, left + width, top))
         self.pen.rounded_rectangle((left, top, left + width, top + height), 4 * _FINE, colour)
         self.pen.text((left + width / 2, top + height / 2), words, colours.WHITE, font, "mm")
 
@@ -118,7 +121,20 @@ class _Camera:
             picture = Image.new("RGB", size, colours.WHITE)
             picture.paste(world, ((size[0] - world.width) // 2, 0))
             self._caption(picture, int(time))
-            yield picture.quantize(palette=palette, dither=Image.Dither.NONE)
+            frame = picture.quantize(palette=palette, dither=Image.Dither.NONE)
+            # Only a film that lingers on each step has a frame between it and the next.
+            pauses = time % 1 == 0 and time + 0.5 in times and self._is_news(int(time))
+            frame.info["duration"] = PAUSE_MS if pauses else FRAME_MS
+            yield frame
+
+    def _closed_since(self, row: int, steps: int) -> list[tuple[float, float]]:
+        now, before = (self._run.steps[each].scene for each in (row, max(0, row - steps)))
+        return sorted(obstacles(now) - obstacles(before))
+
+    def _is_news(self, row: int) -> bool:
+        step, speakers = self._run.steps[row].step, np.flatnonzero(self._run.sent_bytes[row]).tolist()
+        told = any("closed" in self._said.get((step, robot), "") for robot in speakers)
+        return bool(self._closed_since(row, 1)) or (told and len(speakers) <= MOST_LABELS)
 
     def _world(self, time: float) -> Image.Image:
         run, row = self._run, int(time)
@@ -126,16 +142,15 @@ class _Camera:
         if row + 1 < len(run.steps) and run.steps[row + 1].episode == step.episode:
             robots = robots + (time - row) * (run.positions[row + 1] - robots)
         frame = _Frame(run.grid_at(step.step), self._stage.bounds, _FINE * self._pixels)
-        frame.lighten_walls()
         for ends in run.lanes.ends if run.lanes else ():
             frame.line(ends, symbols.WALL, 3)
-        frame.things(step.scene, over_robots=False)
         for robot, plan in enumerate(run.in_force[row].tolist()):
             if plan >= 0:
                 ahead = [
                     self._plans[plan].at(step.step + n)[robot] for n in range(1, symbols.ROUTE_STEPS + 1)
                 ]
                 frame.line(np.array([robots[robot], *ahead]), _FAINT_ROUTE, 2)
+        frame.things(step.scene, over_robots=False)
         size = step.scene.robot_size
         for goal in step.scene.goals.reshape(-1, 2):
             frame.mark(goal, 0.55 * size, "ring", symbols.GOAL)
@@ -150,16 +165,16 @@ class _Camera:
     def _annotate(self, frame: _Frame, time: float, robots: np.ndarray, spoke: dict[int, int]) -> None:
         run, row = self._run, int(time)
         radius = run.steps[row].scene.robot_size * frame.scale / 2
-        closed = obstacles(run.steps[row].scene) - obstacles(run.steps[max(0, row - NEWS_STEPS)].scene)
-        for point in sorted(closed) if len(closed) <= MOST_LABELS else ():
-            frame.label(np.array(point), -radius - 5 * _FINE, "a cell closes", colours.BLACK)
         for robot, when in spoke.items():
             frame.halo(robots[robot], radius + 5 * _FINE, symbols.SPEAKER)
             if len(spoke) <= MOST_LABELS:
                 frame.halo(robots[robot], radius + (10 + 5 * (time - when)) * _FINE, symbols.SPEAKER)
                 words = self._said.get((run.steps[when].step, robot)) or "broadcast"
                 size = counted(run.sent_bytes[when, robot], "byte")
-                frame.label(robots[robot], radius + 9 * _FINE, f'"{words}" ({size})', symbols.SPEAKER)
+                frame.label(robots[robot], radius + 20 * _FINE, f'"{words}" ({size})', symbols.SPEAKER)
+        closed = self._closed_since(row, NEWS_STEPS)
+        for point in closed if len(closed) <= MOST_LABELS else ():
+            frame.label(np.array(point), -radius - 5 * _FINE, "a cell closes", colours.BLACK)
 
     def _caption(self, picture: Image.Image, row: int) -> None:
         run, pen, middle = self._run, ImageDraw.Draw(picture), picture.height - CAPTION / 2

@@ -113,7 +113,7 @@ class WorldView {
   drawBelief(frame, chosen) {
     const belief = beliefOf(this.frames, frame, chosen);
     for (const { expected, truth } of belief?.misplaced ?? []) {
-      this.painter.line([expected, truth], this.colours.belief, 2);
+      this.painter.line([expected, truth], this.colours.belief, 2, [4, 2]);
       this.painter.mark(expected, this.size * 1.1, "ghost", this.colours.belief);
     }
     for (const at of belief?.takenAsClosed ?? []) this.painter.mark(at, this.size * 1.5, "box", this.colours.belief);
