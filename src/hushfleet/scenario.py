@@ -13,7 +13,10 @@ MAX_AGENTS = 2000
 
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, Field(ge=0, le=1)]
-ProtocolName = Annotated[Literal["none", "random", "full", "mandatory", "surprise"], Word]
+ProtocolName = Annotated[
+    Literal["none", "random", "full", "mandatory", "influence", "emergent-self", "emergent-group", "surprise"],
+    Word,
+]
 
 
 class Channel(Settings):
@@ -37,7 +40,8 @@ class Channel(Settings):
 class Learning(Settings):
     """How `hushfleet train` learns, and whether robots go on learning during a run."""
 
-    algorithm: Annotated[Literal["dqn", "qmix"], Word] = "dqn"
+    algorithm: Annotated[Literal["dqn", "qmix", "a3c"], Word] = "dqn"
+    start: str | None = None  # DQN, A3C: a policy to go on from, at a constant rate and exploration
     steps: int = Field(1_000_000, ge=1)  # summed over the worlds
     worlds: int = Field(64, ge=1, le=16_384)
     hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([128, 128], min_length=1, max_length=8)
@@ -51,12 +55,47 @@ class Learning(Settings):
     target_rate: float = Field(0.02, gt=0, le=1)
     exploration: Share = 0.05  # the share of random actions, once it has fallen from 1
     confusion: Annotated[Literal["absolute", "relative"], Word] = "absolute"
+    prioritised: bool = False  # DQN: replay by error
+    repair: bool = False  # DQN: own surprises correct the memory, as under the `surprise` protocol
+    recurrent: bool = False  # QMIX: a GRU as wide as the first hidden layer
+    team_share: Share = 0.0  # A3C: how much of an agent's reward is the team's mean
+    entropy: float = Field(0.01, ge=0)  # A3C
+    workers: int = Field(1, ge=1, le=256)  # A3C: above 1, training is asynchronous and does not repeat
+    bit_cost: float = Field(0.001, ge=0)  # of each bit of a symbol, in the message reward
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     online: bool = False
     online_rate: float = Field(3e-4, gt=0, le=1)
     online_batch: int = Field(64, ge=1, le=65_536)
     online_every: int = Field(1, ge=1)  # steps between updates
     online_exploration: Share = 0.05
+
+
+class Faults(Settings):
+    """What is wrong with simulated bases. Real robots ignore these keys."""
+
+    wheel_slip: float = Field(0.05, ge=0, le=0.5)  # the mean share of a wheel's travel that is lost
+    drift: float = Field(0.02, ge=0, le=0.2)  # the deviation of each wheel's true size, as a share
+    pose_noise: float = Field(0.015, ge=0, le=0.5)  # metres, and radians
+    scan_noise: float = Field(0.01, ge=0, le=0.5)  # metres
+    clock_skew: float = Field(0.0, ge=0, le=60)  # seconds between the earliest clock and the latest
+    slow: float = Field(0.0, ge=0, lt=1)  # the share of its speed that one robot, drawn by the seed, lacks
+
+
+class Base(Settings):
+    """A round differential-drive base with an all-round laser. The defaults suit a TurtleBot3 Burger."""
+
+    radius: float = Field(0.11, gt=0, le=2)  # metres from the axle's middle to the farthest part
+    margin: float = Field(0.05, ge=0.01, le=1)  # what a lane must have clear on each side of the body
+    max_speed: float = Field(0.22, gt=0, le=3)
+    max_turn: float = Field(2.0, gt=0, le=10)
+    acceleration: float = Field(1.0, gt=0, le=20)  # the base must be able to brake this hard
+    turn_acceleration: float = Field(6.0, gt=0, le=100)
+    step_s: float = Field(3.5, ge=0.5, le=600)
+    timeout: float = Field(0.3, ge=0.1, le=5)  # seconds after which an input is stale
+    laser: tuple[float, float, float] = (-0.032, 0.0, 0.0)  # x, y and yaw in `base_link`
+    enable_stamped_cmd_vel: bool = True
+    arena: tuple[float, float, Annotated[float, Field(gt=0)]] = (0.0, 0.0, 2.0)  # spread: x, y, half-width
+    faults: Faults = Field(default_factory=Faults)
 
 
 class Scenario(Settings):
@@ -77,6 +116,7 @@ class Scenario(Settings):
     processes: int = Field(0, ge=0, le=20)  # that the robots' nodes share; 0 gives small fleets one a node
     channel: Channel = Field(default_factory=Channel)
     learning: Learning = Field(default_factory=Learning)
+    base: Base | None = None  # with this section, robots are bases that move in real time
     perturbations: list[Perturbation] = Field(default_factory=list, max_length=10_000)
 
     @field_validator("sensing", mode="before")
@@ -91,7 +131,7 @@ class Scenario(Settings):
     @property
     def step_ns(self) -> int:
         """The simulated time that one step takes."""
-        return round(1e9 / (self.rate or 10))
+        return round(1e9 * self.base.step_s if self.base else 1e9 / (self.rate or 10))
 
     @property
     def sensing_radius(self) -> float:

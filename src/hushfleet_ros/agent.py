@@ -2,13 +2,22 @@
 
 from typing import Any
 
+from rclpy.event_handler import SubscriptionEventCallbacks
+
 from hushfleet.bags import topics
 from hushfleet.bags.codec import encode
 from hushfleet.belief import Belief
+from hushfleet.field import messages
+from hushfleet.field import topics as field_topics
+from hushfleet.field.inbox import Inbox
 from hushfleet.knowledge import Broadcast, Knowledge
 from hushfleet.records import Action, Observation
 from hushfleet.team.roles import make_robot, uses_planner
-from hushfleet_ros.base import EVERYTHING, RECORDER_LAG, FleetNode, latest
+from hushfleet_ros import onboard
+from hushfleet_ros.base import EVERYTHING, RECORDER_LAG, FleetNode, latest, ros_type
+
+HEARTBEAT_S = 0.08
+RECENT_BROADCASTS = 4
 
 
 class AgentNode(FleetNode):
@@ -17,29 +26,63 @@ class AgentNode(FleetNode):
         scenario = self.scenario()
         self._index = self.robot_index(scenario)
         self._robot = make_robot(scenario, self._index)
-        self._delay = scenario.channel.delay
+        self._on_base = scenario.base is not None
         self._waiting: Observation | None = None
         self._step = -1
         self._asked: bytes | None = None
-        self._on_air: dict[int, dict[int, Broadcast]] = {}
+        self._inbox: Inbox | None = None
+        self._reporting = False
 
         self._actions = self.advertise(Action, topics.ACTION, latest())
         self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
         if scenario.protocol != "none":
             radio = self.fleet_topic(topics.RADIO)
-            self._radio = self.advertise(Broadcast, radio, latest(self._delay + 2 * RECORDER_LAG))
-            self.listen(Broadcast, radio, self._on_broadcast, EVERYTHING)
+            simulated = self._on_base and self.setting(
+                "simulated_radio", False, "For simulation: apply the scenario's loss, delay and jamming"
+            )
+            self._inbox = Inbox(scenario, self._index, simulated)
+            # On a real network, resending old news would only hold up the new.
+            kept = RECENT_BROADCASTS if self._on_base else scenario.channel.delay + 2 * RECORDER_LAG
+            self._radio = self.advertise(Broadcast, radio, latest(kept))
+            self.create_subscription(
+                ros_type(Broadcast),
+                radio,
+                self._on_broadcast,
+                EVERYTHING,
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=self._warns_of_mismatches),
+                raw=True,
+            )
         if uses_planner(scenario):
             self._knowledge = self.advertise(Knowledge, topics.KNOWLEDGE, latest())
             self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())
+        if self._on_base:
+            # It beats on the thread that decides, so the safety node notices a policy that hangs.
+            heart = self.advertise(messages.Empty, field_topics.HEARTBEAT, onboard.NEWEST)
+            beat = encode(messages.Empty(0))
+            onboard.every(self, HEARTBEAT_S, lambda: heart.publish(beat))
+            self._report_drops()
 
     def _on_observation(self, observation: Observation) -> None:
         self._waiting = observation
         self._begin_step()
 
-    def _on_broadcast(self, broadcast: Broadcast) -> None:
-        self._on_air.setdefault(broadcast.step, {})[broadcast.sender] = broadcast
-        self._begin_step()
+    def _on_broadcast(self, data: bytes) -> None:
+        assert self._inbox is not None
+        if self._inbox.receive(data):
+            self._begin_step()
+        else:
+            self._report_drops()
+
+    def _report_drops(self) -> None:
+        """A simulated fleet may be large, so it pays for diagnostics only once there is something to say."""
+        if not self._reporting:
+            self._reporting = True
+            onboard.report_status(self, self._status)
+
+    def _status(self) -> onboard.Status:
+        dropped = self._inbox.dropped if self._inbox else {}
+        total = sum(dropped.values())
+        return onboard.WARN if total else onboard.OK, f"{total} broadcasts dropped", dropped
 
     def _on_belief(self, belief: Belief) -> None:
         if encode(belief.knowledge) == self._asked:
@@ -53,13 +96,15 @@ class AgentNode(FleetNode):
         seen = self._waiting
         if seen is None or self._asked is not None:
             return
-        heard = []
-        for step, sender in zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True):
-            if sender not in self._on_air.get(step, ()):
-                return
-            heard.append(self._on_air[step][sender])
+        heard: list[Broadcast] | None = []
+        if self._inbox and self._on_base:
+            heard = self._inbox.due(seen.step)
+        elif self._inbox:
+            announced = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
+            heard = self._inbox.announced(seen.step, list(announced))
+        if heard is None:
+            return
         self._waiting, self._step = None, seen.step
-        self._on_air = {step: sent for step, sent in self._on_air.items() if step >= seen.step - self._delay}
         self._robot.observe(seen, heard)
         self._finish_step()
 
@@ -70,5 +115,7 @@ class AgentNode(FleetNode):
             return
         decision = self._robot.act()
         if decision.broadcast:
-            self._radio.publish(encode(decision.broadcast))
+            assert self._inbox is not None
+            self._inbox.note_sent(data := encode(decision.broadcast))
+            self._radio.publish(data)
         self._actions.publish(encode(decision.as_action(self._step, self._index)))

@@ -1,11 +1,13 @@
-"""The node graph of a scenario. The launch file and `hushfleet run` both start exactly this."""
+"""The node graph of a scenario. The launch files and `hushfleet run` both start exactly this."""
 
 import os
 import socket
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hushfleet.errors import RunError
+from hushfleet.errors import InputError, RunError
+from hushfleet.field.limits import base_of
 from hushfleet.results import BAG, SCENARIO
 from hushfleet.scenario import Scenario
 from hushfleet.team.roles import robot_names, uses_planner
@@ -14,6 +16,8 @@ from hushfleet.team.roles import robot_names, uses_planner
 MAX_ROBOT_PROCESSES = 20
 FIRST_SLOT_PORT = 22300
 SLOTS = 64
+MAX_SIMULATED_BASES = 6  # each takes four processes
+REAL_FLEET = "/fleet"  # no simulation's namespace, so that one on a robot's own computer cannot drive it
 
 
 class Process(NamedTuple):
@@ -22,6 +26,8 @@ class Process(NamedTuple):
     namespace: str
     parameters: dict[str, Any]
     vital: bool  # whether the run ends when it does
+    restarts: bool = False
+    remappings: tuple[tuple[str, str], ...] = ()
 
     @property
     def label(self) -> str:
@@ -61,14 +67,19 @@ def simulation_graph(
 ) -> list[Process]:
     """The processes for a run whose folder `results.claim_folder` has prepared."""
     common = {"scenario": str(folder / SCENARIO)}
-    graph = [
-        Process("simulator", "simulator", fleet, common | {"out": str(folder), "recorded": record}, True)
-    ]
+    world, recorder = ("bodies", "field_recorder") if scenario.base else ("simulator", "recorder")
+    graph = [Process(world, world, fleet, common | {"out": str(folder), "recorded": record}, True)]
     if record:
-        graph.append(Process("recorder", "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
+        graph.append(Process(recorder, "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
     if watch:
         graph.append(Process("watch", "watch", fleet, common, False))
-    roles = ("agent", "planner") if uses_planner(scenario) else ("agent",)
+    if scenario.base:
+        from hushfleet.field.arena import clock_offsets
+
+        for index, offset in enumerate(clock_offsets(scenario)):
+            graph += robot_graph(scenario, folder, fleet, index, simulated_offset=offset)
+        return graph
+    roles = _roles(scenario)
     lockstep = scenario.rate == 0
     hosts = scenario.processes
     if not hosts and scenario.agents * len(roles) > MAX_ROBOT_PROCESSES:
@@ -81,3 +92,46 @@ def simulation_graph(
             Process(role, role, f"{fleet}/{robot}", common | {"robot": index}, lockstep) for role in roles
         ]
     return graph
+
+
+def robot_graph(
+    scenario: Scenario,
+    folder: Path,
+    fleet: str,
+    index: int,
+    remappings: Mapping[str, str] | None = None,
+    simulated_offset: float | None = None,
+) -> list[Process]:
+    """The processes that drive one base. Only a simulated one, which has a clock offset, arms itself."""
+    namespace = f"{fleet}/{robot_names(scenario)[index]}"
+    own: dict[str, dict[str, Any]] = {role: {} for role in ("safety", "driver", *_roles(scenario))}
+    own["safety"]["enable_stamped_cmd_vel"] = base_of(scenario).enable_stamped_cmd_vel
+    if simulated_offset is not None:
+        own["safety"] |= {"arm_when_ready": True, "clock_offset": simulated_offset}
+        own["driver"]["clock_offset"] = simulated_offset
+        own["agent"]["simulated_radio"] = True
+    common = {"scenario": str(folder / SCENARIO), "robot": index}
+    renamed = tuple((name, to) for name, to in (remappings or {}).items() if name != to)
+    return [
+        Process(role, role, namespace, common | values, False, role == "safety", renamed)
+        for role, values in own.items()
+    ]
+
+
+def robot_number(scenario: Scenario, name: str) -> int:
+    names = robot_names(scenario)
+    if name not in names:
+        raise InputError(f"robot: {scenario.name} has {names[0]} to {names[-1]}, not `{name}`")
+    return names.index(name)
+
+
+def check_fits(scenario: Scenario) -> None:
+    """Refuse simulated bases that one machine's DDS cannot hold."""
+    if scenario.base and scenario.agents > MAX_SIMULATED_BASES:
+        raise InputError(f"agents: over ROS, one machine simulates at most {MAX_SIMULATED_BASES} bases")
+    if scenario.base and scenario.processes:
+        raise InputError("processes: a base's nodes watch each other, so they share none; remove this key")
+
+
+def _roles(scenario: Scenario) -> tuple[str, ...]:
+    return ("agent", "planner") if uses_planner(scenario) else ("agent",)

@@ -21,6 +21,8 @@ def node_actions(graph: list[Process]) -> list[Node]:
                     for key, value in spec.parameters.items()
                 }
             ],
+            remappings=list(spec.remappings),
+            respawn=spec.restarts,
             output="screen",
             on_exit=Shutdown(reason=f"{spec.label} ended") if spec.vital else None,
         )

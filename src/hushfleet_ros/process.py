@@ -21,6 +21,10 @@ NODES = {
     "planner": "planner:PlannerNode",
     "watch": "watch:WatchNode",
     "robots": "robots:RobotsNode",
+    "driver": "driver:DriverNode",
+    "safety": "safety:SafetyNode",
+    "bodies": "bodies:BodiesNode",
+    "field_recorder": "field_recorder:FieldRecorderNode",
 }
 LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way
 
@@ -65,7 +69,7 @@ def _spin(executable: str, arguments: list[str]) -> None:
         while not (stopping.is_set() or node.finished):
             executor.spin_once()
         deadline = time.monotonic() + LAST_WORDS_S
-        while executable == "recorder" and time.monotonic() < deadline:
+        while executable.endswith("recorder") and time.monotonic() < deadline:
             executor.spin_once(timeout_sec=LAST_WORDS_S / 4)
     finally:
         node.close()

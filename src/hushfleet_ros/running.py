@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from hushfleet.errors import RunError
+from hushfleet.field.course import make_course
+from hushfleet.field.loop import FieldTeam
 from hushfleet.results import SUMMARY, claim_folder, read_summary
 from hushfleet.scenario import Scenario
 from hushfleet.team.loop import Team
+from hushfleet_ros.graph import check_fits
 from hushfleet_ros.interfaces import ensure_interfaces
 from hushfleet_ros.supervisor import run_graph
 
@@ -14,7 +17,16 @@ from hushfleet_ros.supervisor import run_graph
 def prepare(scenario: Scenario, out: Path | None) -> Path:
     """Refuse bad input before any node starts, and claim the results folder."""
     # A rehearsed step also compiles the kernels once, rather than in every node.
-    Team(scenario).turn()
+    check_fits(scenario)
+    next((FieldTeam if scenario.base else Team)(scenario).turns())
+    ensure_interfaces()
+    return claim_folder(out, scenario)
+
+
+def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
+    """As `prepare`, for a real robot, to which simulated faults mean nothing."""
+    make_course(scenario)
+    Team(scenario.model_copy(update={"perturbations": []})).turn()
     ensure_interfaces()
     return claim_folder(out, scenario)
 

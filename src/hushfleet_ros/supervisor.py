@@ -7,6 +7,8 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -19,6 +21,8 @@ from hushfleet_ros import process
 from hushfleet_ros.graph import Process, Slot, simulation_graph
 
 GRACE_S = 3.0
+RESTART_S = 0.05
+BAD_INPUT = 2  # an exit status that a restart would only repeat
 
 
 def ros_arguments(spec: Process) -> list[str]:
@@ -26,41 +30,63 @@ def ros_arguments(spec: Process) -> list[str]:
     arguments = ["--ros-args", "-r", f"__node:={spec.name}", "-r", f"__ns:={spec.namespace}"]
     for key, value in spec.parameters.items():
         arguments += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    for name, to in spec.remappings:
+        arguments += ["-r", f"{name}:={to}"]
     return arguments
 
 
 def run_graph(scenario: Scenario, folder: Path, watch: bool = False) -> None:
-    """Run to the end. Nodes are forked, so they share the imports and kernels that are already loaded."""
     slot = Slot()
     graph = simulation_graph(scenario, folder, slot.namespace, watch=watch)
-    for spec in graph:
-        process.node_type(spec.executable)
     print(f"{len(graph)} processes under {slot.namespace}, ROS_DOMAIN_ID={slot.domain}", file=sys.stderr)
     environment = slot.environment() | {"ROS_LOG_DIR": str(folder / "log")}
+    try:
+        supervise(graph, lambda spec: os.environ.update(environment))
+    finally:
+        slot.release()
+
+
+def supervise(graph: list[Process], set_up: Callable[[Process], None]) -> None:
+    """Run until the graph's first process ends. Each new process calls `set_up` before ROS starts there.
+
+    Nodes are forked, so they share the imports and kernels that are already loaded.
+    """
+    for spec in graph:
+        process.node_type(spec.executable)
     fork = multiprocessing.get_context("fork")
     children: dict[BaseProcess, Process] = {}
-    # Signals wait while children start and stop, so that none is left half done.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, process.STOP_SIGNALS)
+
+    def start(specs: list[Process]) -> None:
+        with _signals_held():
+            for spec in specs:
+                child = fork.Process(target=_become, args=(spec, set_up))
+                child.start()
+                children[child] = spec
+
     try:
-        for spec in graph:
-            child = fork.Process(target=_become, args=(spec, environment))
-            child.start()
-            children[child] = spec
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        _watch(children)
+        start(graph)
+        _watch(children, graph[0], start)
     finally:
-        signal.pthread_sigmask(signal.SIG_BLOCK, process.STOP_SIGNALS)
-        _stop(list(children))
-        slot.release()
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        with _signals_held():
+            _stop(list(children))
     for each, spec in children.items():
-        if spec.executable == "recorder" and each.exitcode:
+        if spec.name == "recorder" and each.exitcode:
             raise RunError(f"{spec.label} {_fate(each)} before it closed the bag")
 
 
-def _become(spec: Process, environment: dict[str, str]) -> None:
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Signals wait while children start and stop, so that none is left half done."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, process.STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _become(spec: Process, set_up: Callable[[Process], None]) -> None:
     setproctitle(f"hushfleet {spec.executable} {spec.label}")
-    os.environ.update(environment)
+    set_up(spec)
     os.dup2(2, 1)  # standard output belongs to the result
     threading.Thread(target=_end_with_parent, daemon=True).start()
     sys.exit(process.main(spec.executable, ros_arguments(spec)))
@@ -73,18 +99,25 @@ def _end_with_parent() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _watch(children: dict[BaseProcess, Process]) -> None:
-    running = {child.sentinel: child for child in children}
+def _watch(
+    children: dict[BaseProcess, Process], leader: Process, start: Callable[[list[Process]], None]
+) -> None:
     while True:
+        running = {child.sentinel: child for child in children}
         for sentinel in wait(list(running)):
-            child = running.pop(sentinel)  # type: ignore[arg-type]
+            child = running[sentinel]  # type: ignore[index]
             child.join()
             spec = children[child]
-            if spec.executable == "simulator" and child.exitcode == 0:
+            if spec is leader and child.exitcode == 0:
                 return
-            if spec.vital:
+            if spec.vital or (spec.restarts and child.exitcode == BAD_INPUT):
                 raise RunError(f"{spec.label} {_fate(child)}, which ended the run")
-            print(f"hushfleet: {spec.label} {_fate(child)}; the run goes on", file=sys.stderr)
+            sequel = "it starts again" if spec.restarts else "the run goes on"
+            print(f"hushfleet: {spec.label} {_fate(child)}; {sequel}", file=sys.stderr)
+            del children[child]
+            if spec.restarts:
+                time.sleep(RESTART_S)
+                start([spec])
 
 
 def _fate(child: BaseProcess) -> str:

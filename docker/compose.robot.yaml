@@ -1,0 +1,31 @@
+# On each robot, beside the base's own drivers and its localisation:
+#   ROBOT=robot_0 BASE=/tb3_0 SCENARIO=/fleet/mission.yaml docker compose -f docker/compose.robot.yaml up
+services:
+  robot:
+    image: hushfleet
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    command:
+      - ros2
+      - launch
+      - hushfleet_ros
+      - robot.launch.py
+      - scenario:=${SCENARIO:?name the scenario}
+      - robot:=${ROBOT:?name this robot, as in robot_0}
+      - base:=${BASE:-/fleet/${ROBOT}}
+    network_mode: host # DDS discovery needs the robot's own network
+    ipc: host # and shared memory to reach the base's drivers
+    init: true
+    restart: unless-stopped # it comes back disarmed
+    stop_signal: SIGINT # on SIGTERM, ros2 launch does not wait for the last zero command
+    environment: # each is passed on only if it is set
+      - ROS_DOMAIN_ID
+      - ROS_AUTOMATIC_DISCOVERY_RANGE
+      - ROS_STATIC_PEERS
+      - ROS_SECURITY_ENABLE
+      - ROS_SECURITY_STRATEGY
+      - ROS_SECURITY_KEYSTORE
+      - ROS_SECURITY_ENCLAVE_OVERRIDE
+    volumes:
+      - ${FLEET_FILES:-../fleet}:/fleet:ro # the scenario, its map and policy, and the keystore

@@ -1,0 +1,101 @@
+"""How a world lies on the floor: what its observations and actions mean for a base."""
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.errors import InputError
+from hushfleet.field.geometry import Point, Pose
+from hushfleet.field.limits import base_of
+from hushfleet.knowledge import Blueprint
+from hushfleet.maps import Grid
+from hushfleet.records import Scene
+from hushfleet.scenario import Scenario
+from hushfleet.worlds import make_world
+from hushfleet.worlds.base import World
+
+COURSES = {"warehouse": "warehouse_course:WarehouseCourse", "spread": "spread_course:SpreadCourse"}
+PHYSICAL_KINDS = ("wall", "open", "closures", "breakdown")
+
+
+class Glimpse(NamedTuple):
+    """What a base senses at one moment, in the map frame."""
+
+    pose: Pose
+    laser: Pose
+    hits: np.ndarray  # complex, in the order of the rays
+
+
+class Order(NamedTuple):
+    """The arguments of `Pilot.send` after the first."""
+
+    to: Point
+    facing: Point | None = None
+    patience: int = 0
+
+
+class Course(ABC):
+    """`world` is at the start of its first episode. Bases cannot be put back, so there is no second."""
+
+    world: World
+
+    def __init__(self, scenario: Scenario, robot: int) -> None:
+        self.base, self.robot = base_of(scenario), robot
+        self.world = make_world(scenario)
+        self.world.seed(scenario.seed)
+        self.world.reset()
+        most = getattr(scenario, "episode_steps", None) or scenario.steps
+        if scenario.steps > most:
+            raise InputError(f"steps: bases run one episode, which takes {most} steps; set steps={most}")
+
+    def require_time_for(self, metres: float) -> None:
+        base = self.base
+        needed = metres / base.max_speed + base.max_speed / base.acceleration
+        if base.step_s < needed:
+            raise InputError(
+                f"base.step_s: a move of {metres:.2f} m takes {needed:.1f} s, and a turn more; "
+                f"set it to about {1.4 * needed:.1f}"
+            )
+
+    # A robot's own side.
+
+    @abstractmethod
+    def berth(self, pose: Pose) -> Point | None:
+        """The place from which a base with this pose can join in, or None if it is too far from any."""
+
+    @abstractmethod
+    def observe(self, step: int, place: Point, glimpse: Glimpse, blueprint: Blueprint | None) -> np.ndarray:
+        """The world's observation. The robot's own blueprint may stand in for what a laser cannot see."""
+
+    @abstractmethod
+    def order(self, action: int) -> Order:
+        """What an action that answers the last observation asks of the base."""
+
+    # The simulator's side.
+
+    def walls(self) -> Grid | None:
+        """What stops a laser, as finely as the map has it."""
+        return None
+
+    @abstractmethod
+    def scene(self) -> Scene:
+        """The world's scene on the floor. Every item has its size."""
+
+    @abstractmethod
+    def track(self, points: np.ndarray) -> bool:
+        """Put the world's robots where the bases truly are. Returns whether all are well on their places."""
+
+
+def make_course(scenario: Scenario, robot: int = 0) -> Course:
+    base_of(scenario)
+    if scenario.world not in COURSES:
+        raise InputError(
+            f"base: no sensor of a base can observe {scenario.world}; remove this section, "
+            f"or use the world {' or '.join(COURSES)}"
+        )
+    if scenario.rate:
+        raise InputError("rate: bases take a step every `base.step_s` seconds; remove `rate`")
+    module, attribute = COURSES[scenario.world].split(":")
+    return getattr(import_module(f"hushfleet.field.{module}"), attribute)(scenario, robot)

@@ -1,0 +1,120 @@
+"""Between a base and its robot: sensors become observations, and actions become velocities."""
+
+import math
+
+from hushfleet.belief import Belief
+from hushfleet.field.course import Glimpse, make_course
+from hushfleet.field.geometry import STOP, Point, Pose, Scan, Velocity, all_finite
+from hushfleet.field.limits import Headroom, headroom, limited
+from hushfleet.field.localiser import Localiser
+from hushfleet.field.pilot import Pilot
+from hushfleet.field.watchdog import Watchdog
+from hushfleet.knowledge import Blueprint
+from hushfleet.records import Action, Observation
+from hushfleet.scenario import Scenario
+from hushfleet.worlds.base import IDLE
+
+LATEST_START = 0.5  # of a step; a step that could not begin by then is skipped
+
+
+class BaseDriver:
+    """`now` is the time of a steady clock, and a `stamp` is the one in a sensor's message."""
+
+    def __init__(self, scenario: Scenario, robot: int) -> None:
+        self._course = make_course(scenario, robot)
+        self._base = self._course.base
+        self._steps = scenario.steps
+        self._mount = Pose(*self._base.laser)
+        self._watchdog = Watchdog(("odometry", "pose", "scan"), self._base.timeout)
+        self._localiser = Localiser()
+        self._pilot: Pilot | None = None
+        self._scan: tuple[float, Scan] | None = None
+        self._glimpse: Glimpse | None = None
+        self._room = Headroom()
+        self._start: float | None = None
+        self._armed = False
+        self._place: Point | None = None  # of the observation that awaits its action
+        self._last_action = IDLE
+        self._blueprint: Blueprint | None = None
+        self._in_force = 0  # the short id of the blueprint that the robot last acted on
+        self._command, self._commanded_at = STOP, -math.inf
+        self.step = -1
+
+    def on_odometry(self, now: float, stamp: float, pose: Pose) -> None:
+        if self._watchdog.feed("odometry", now, stamp, all_finite(pose)):
+            self._localiser.add_odometry(stamp, pose)
+
+    def on_pose(self, now: float, stamp: float, pose: Pose) -> None:
+        usable = self._watchdog.feed("pose", now, stamp, all_finite(pose))
+        if usable and self._localiser.add_map_pose(stamp, pose):
+            self._pilot = self._place = self._glimpse = None
+
+    def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
+        if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
+            # It is placed at the next tick, when odometry has caught up with its stamp.
+            self._scan, self._room = (stamp, scan), headroom(scan, self._base)
+
+    def on_clearance(self, armed: bool, start: float | None) -> None:
+        """From the safety node: whether the robot may move, and when step 0 begins on the steady clock."""
+        if not armed:
+            self._pilot = self._place = None
+        self._armed, self._start = armed, start
+
+    def on_belief(self, belief: Belief) -> None:
+        self._blueprint = belief.blueprint
+
+    def on_action(self, action: Action) -> None:
+        valid = IDLE <= action.action < self._course.world.action_count
+        if valid and action.step == self.step and self._pilot and self._place:
+            self._pilot.send(self._place, *self._course.order(action.action))
+            self._last_action, self._in_force, self._place = action.action, action.blueprint, None
+
+    def tick(self, now: float) -> tuple[Velocity | None, Observation | None]:
+        """The command, unless there is a complaint, and the observation if a step begins."""
+        seconds, self._commanded_at = min(now - self._commanded_at, self._base.timeout), now
+        glimpse = self._look(now)
+        if glimpse is None:
+            self._command = STOP
+            return None, None
+        observation = self._begin_step(now, glimpse) if self._armed else None
+        wanted = self._pilot.steer(now, glimpse.pose, glimpse.hits, self._room) if self._pilot else STOP
+        self._command = limited(wanted, self._command, seconds, self._base)
+        return self._command, observation
+
+    def complaint(self, now: float) -> str:
+        """Why the driver gives no command, or an empty string."""
+        if fault := self._watchdog.fault(now):
+            return fault
+        if (pose := self._localiser.pose()) is None:
+            return "no pose yet"
+        if self._pilot is None and self._course.berth(pose) is None:
+            return f"({pose.x:.2f}, {pose.y:.2f}) is not near a place to start from; move the robot"
+        return ""
+
+    def _look(self, now: float) -> Glimpse | None:
+        if self.complaint(now) or (pose := self._localiser.pose()) is None:
+            return None
+        if self._scan:
+            stamp, scan = self._scan
+            laser = (self._localiser.pose(stamp) or pose).then(self._mount)
+            self._scan, self._glimpse = None, Glimpse(pose, laser, scan.hits(laser))
+        return self._glimpse and self._glimpse._replace(pose=pose)
+
+    def _begin_step(self, now: float, glimpse: Glimpse) -> Observation | None:
+        if self._start is None:
+            return None
+        whole, part = divmod((now - self._start) / self._base.step_s, 1)
+        step = int(whole)
+        if not self.step < step < self._steps or part > LATEST_START:
+            return None
+        if self._pilot is None:
+            berth = self._course.berth(glimpse.pose)
+            assert berth is not None
+            self._pilot = Pilot(self._base, berth, glimpse.pose)
+        last_action = self._last_action if step == self.step + 1 else IDLE
+        self.step, self._last_action, self._place = step, IDLE, self._pilot.place(glimpse.pose)
+        blueprint = (
+            self._blueprint if self._blueprint and self._blueprint.short_id == self._in_force else None
+        )
+        values = self._course.observe(step, self._place, glimpse, blueprint)
+        return Observation(step, 0, values, last_action, episode_step=step)

@@ -1,0 +1,77 @@
+"""The last word on a base's velocity."""
+
+import math
+
+from hushfleet.field.geometry import STOP, Pose, Scan, Velocity, all_finite
+from hushfleet.field.limits import Headroom, base_of, headroom, limited
+from hushfleet.field.muster import Muster
+from hushfleet.field.watchdog import Watchdog
+from hushfleet.scenario import Scenario
+
+TICK_S = 0.05
+DISARM_AFTER_S = 5.0  # by then somebody may be handling the robot, so it must not set off by itself
+DISARMED, OBSTACLE = "disarmed", "an obstacle is within the stopping distance"
+
+
+class Safety:
+    """`now` is the time of a steady clock. A stop is a zero at once, whatever the acceleration limit."""
+
+    def __init__(self, scenario: Scenario, robot: int) -> None:
+        self.muster = Muster(scenario, robot)
+        self.reason = DISARMED  # why the last output was a stop; empty if it was not
+        self.base = base_of(scenario)
+        self._watchdog = Watchdog(("pose", "scan", "agent's heartbeat", "command"), self.base.timeout)
+        self._room = Headroom()
+        self._wanted = self._output = STOP
+        self._output_at = self._healthy_at = -math.inf
+
+    @property
+    def armed(self) -> bool:
+        return bool(self.muster.own.armed_ns)
+
+    def on_command(self, now: float, wanted: Velocity) -> None:
+        self._watchdog.feed("command", now, valid=all_finite(wanted))
+        self._wanted = wanted
+
+    def on_heartbeat(self, now: float) -> None:
+        self._watchdog.feed("agent's heartbeat", now)
+
+    def on_pose(self, now: float, stamp: float, pose: Pose) -> None:
+        self._watchdog.feed("pose", now, stamp, all_finite(pose))
+
+    def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
+        if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
+            self._room = headroom(scan, self.base)
+
+    def objection(self, now: float) -> str:
+        """Why the robot cannot be armed, or an empty string."""
+        return self.muster.objection(now) or self._watchdog.fault(now)
+
+    def arm(self, now: float, wall_ns: int) -> str:
+        """Returns the objection, if there is one."""
+        if not (objection := self.objection(now)):
+            self.muster.arm(now, wall_ns)
+            self._healthy_at = now
+        return objection
+
+    def disarm(self) -> None:
+        self.muster.own.armed_ns = 0
+
+    def release(self) -> None:
+        """Lift the emergency stop. Every robot stays disarmed."""
+        if self.muster.own.stopped:
+            self.disarm()
+            self.muster.release()
+
+    def output(self, now: float) -> Velocity:
+        seconds, self._output_at = min(now - self._output_at, self.base.timeout), now
+        fault, stopped = self._watchdog.fault(now), self.muster.own.stopped
+        if stopped or now - self._healthy_at > DISARM_AFTER_S:
+            self.disarm()
+        if not fault:
+            self._healthy_at = now
+        self.reason = "emergency stop" if stopped else fault or ("" if self.armed else DISARMED)
+        self._output = STOP if self.reason else limited(self._wanted, self._output, seconds, self.base)
+        if abs(self._output.speed) > self._room.along(self._output.speed):
+            self._output, self.reason = STOP, OBSTACLE
+        return self._output

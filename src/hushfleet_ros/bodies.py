@@ -1,0 +1,112 @@
+"""The bodies node: simulated bases that offer a real base's topics and nothing more."""
+
+import time
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from rclpy.qos import QoSProfile
+
+from hushfleet.bags import topics as run_topics
+from hushfleet.bags import views
+from hushfleet.bags.codec import encode
+from hushfleet.bags.writer import run_info
+from hushfleet.field import messages, topics
+from hushfleet.field.arena import TICK_S, TICKS_PER_SCAN, Arena
+from hushfleet.field.geometry import Pose
+from hushfleet.field.limits import base_of
+from hushfleet.field.muster import Presence
+from hushfleet.records import Action, RunInfo, Step
+from hushfleet.results import write_summary
+from hushfleet.team.roles import robot_names
+from hushfleet_ros import onboard
+from hushfleet_ros.base import RECORDER_LAG, FleetNode, latest
+
+RECORDER_WAIT_S = 3.0  # it may be waiting for a dead robot's broadcast, and writes the rest as it closes
+
+
+class BodiesNode(FleetNode):
+    def __init__(self) -> None:
+        super().__init__("bodies")
+        self._scenario = scenario = self.scenario()
+        self._base = base_of(scenario)
+        self._folder = self.setting("out", "", "The folder for summary.json; empty for none")
+        recorded = self.setting("recorded", False, "Whether to wait for a recorder node")
+        self._written = -1 if recorded else scenario.steps  # steps in the bag; -1 until it is open
+        self._arena = arena = Arena(scenario)
+        self._ticks = 0
+        self._patience = round(RECORDER_WAIT_S / TICK_S)
+
+        sensors = {
+            topics.ODOM: (messages.Odometry, onboard.RELIABLE),
+            topics.AMCL_POSE: (messages.AmclPose, latest()),
+            topics.SCAN: (messages.LaserScan, onboard.NEWEST),
+        }
+        if find_spec("tf2_msgs"):
+            sensors[topics.TF] = (messages.TFMessage, QoSProfile(depth=100))
+        self._sensors = []
+        twist = messages.twist_type(self._base.enable_stamped_cmd_vel)
+        for index, robot in enumerate(robot_names(scenario)):
+            self._sensors.append(
+                {name: self.advertise(kind, f"{robot}/{name}", qos) for name, (kind, qos) in sensors.items()}
+            )
+            self.listen(
+                twist, f"{robot}/{topics.CMD_VEL}", partial(self._on_command, index), QoSProfile(depth=1)
+            )
+            self.listen(Action, f"{robot}/{run_topics.ACTION}", arena.note, latest())
+        self._steps = self.advertise(Step, run_topics.STEPS, latest(2 * RECORDER_LAG))
+        self._truth = self.advertise(messages.PoseArray, topics.TRUTH, latest(2 * RECORDER_LAG))
+        self._markers = self.advertise(views.MarkerArray, run_topics.MARKERS, latest())
+        info = run_info(scenario, robot_names(scenario))
+        self.advertise(RunInfo, run_topics.RUN, latest()).publish(encode(info))
+        walls = self.advertise(views.OccupancyGrid, run_topics.MAP, latest())
+        if arena.grid:
+            walls.publish(encode(views.occupancy(arena.grid, 0)))
+        self.listen(views.Int32, run_topics.RECORDED, self._on_recorded, latest())
+        onboard.listen_to_presence(self, topics.MUSTER, self._on_presence, onboard.CALLS)
+        onboard.every(self, TICK_S, self._tick)
+
+    def _on_command(self, robot: int, message: messages.Twist | messages.TwistStamped) -> None:
+        self._arena.bodies[robot].obey(messages.velocity_of(message))
+
+    def _on_recorded(self, written: views.Int32) -> None:
+        self._written = written.data
+
+    def _on_presence(self, presence: Presence) -> None:
+        if presence.start_ns:
+            self._arena.start(time.monotonic() + (presence.start_ns - time.time_ns()) / 1e9)
+
+    def _tick(self) -> None:
+        arena = self._arena
+        step = arena.advance(time.monotonic())
+        self._ticks += 1
+        if self._written >= 0:  # no robot can arm without sensors, so none moves before the bag is open
+            stamp = time.time()
+            for robot in range(len(arena.bodies)):
+                self._sense(robot, stamp)
+        if self._ticks % TICKS_PER_SCAN == 0 and (truth := arena.truth()):
+            self._truth.publish(encode(truth))
+        if step:
+            self._steps.publish(encode(step))
+            self._markers.publish(encode(views.markers(step, step.step * self._scenario.step_ns)))
+        if arena.over:
+            self._patience -= 1
+            self.finished = self._written >= self._scenario.steps or not self._patience
+
+    def _sense(self, robot: int, stamp: float) -> None:
+        body, publishers = self._arena.bodies[robot], self._sensors[robot]
+        publishers[topics.ODOM].publish(encode(messages.odometry(body.odometry, body.velocity, stamp)))
+        if self._ticks % TICKS_PER_SCAN:
+            return
+        pose, scan = body.noisy_pose(), self._arena.scan(robot)
+        publishers[topics.AMCL_POSE].publish(
+            encode(messages.amcl_pose(pose, self._base.faults.pose_noise, stamp))
+        )
+        publishers[topics.SCAN].publish(encode(messages.laser_scan(scan, TICK_S * TICKS_PER_SCAN, stamp)))
+        if tf := publishers.get(topics.TF):
+            tf.publish(encode(messages.frames(pose, body.odometry, Pose(*self._base.laser), stamp)))
+
+    def close(self) -> None:
+        tally = self._arena.tally
+        if self._folder and tally.steps:
+            write_summary(Path(self._folder), tally, tally.steps * self._base.step_s)

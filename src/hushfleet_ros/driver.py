@@ -1,0 +1,66 @@
+"""The driver node: a base's sensors to its agent's observations, and the agent's actions to velocities."""
+
+import time
+
+from std_srvs.srv import Empty
+
+from hushfleet.bags import topics as robot_topics
+from hushfleet.bags.codec import encode
+from hushfleet.belief import Belief
+from hushfleet.field import messages, topics
+from hushfleet.field.driver import BaseDriver
+from hushfleet.field.muster import Presence
+from hushfleet.records import Action, Observation
+from hushfleet_ros import onboard
+from hushfleet_ros.base import FleetNode, latest
+
+SHORTEST_TICK_S = 0.025  # odometry sets the pace, down to this
+NUDGE_S = 0.1
+
+
+class DriverNode(FleetNode):
+    def __init__(self) -> None:
+        super().__init__("driver")
+        scenario = self.scenario()
+        self._driver = BaseDriver(scenario, self.robot_index(scenario))
+        self._wall_ns = onboard.wall_clock(self)
+        self._start_ns = 0
+        self._start: float | None = None
+        self._ticked = 0.0
+
+        self._commands = self.advertise(messages.Twist, topics.COMMAND, onboard.NEWEST)
+        self._observations = self.advertise(Observation, robot_topics.OBSERVATION, latest())
+        self.listen(Action, robot_topics.ACTION, self._driver.on_action, latest())
+        self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
+        self.listen(messages.Odometry, topics.ODOM, self._on_odometry, onboard.NEWEST)
+        onboard.listen_to_sensors(self, self._driver)
+        onboard.listen_to_presence(self, topics.CLEARANCE, self._on_clearance, latest())
+        onboard.report_status(self, self._status)
+        self._amcl, self._nudged = self.create_client(Empty, topics.NOMOTION_UPDATE), 0.0
+
+    def _on_clearance(self, own: Presence) -> None:
+        if own.start_ns != self._start_ns:
+            # The wall clock is read this once, so a later correction to it moves no step.
+            self._start_ns = own.start_ns
+            self._start = time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9 if own.start_ns else None
+        self._driver.on_clearance(bool(own.armed_ns), self._start)
+
+    def _on_odometry(self, message: messages.Odometry) -> None:
+        now = time.monotonic()
+        self._driver.on_odometry(now, messages.stamp_of(message.header), messages.pose_of(message))
+        if now - self._ticked < SHORTEST_TICK_S:
+            return
+        self._ticked = now
+        command, observation = self._driver.tick(now)
+        if command:
+            self._commands.publish(encode(messages.twist(command)))
+        if observation:
+            self._observations.publish(encode(observation))
+        # Unless it is asked, AMCL publishes only after the robot has moved some way.
+        if now - self._nudged > NUDGE_S and self._amcl.service_is_ready():
+            self._nudged = now
+            self._amcl.remove_pending_request(self._amcl.call_async(Empty.Request()))
+
+    def _status(self) -> onboard.Status:
+        complaint = self._driver.complaint(time.monotonic())
+        return onboard.ERROR if complaint else onboard.OK, complaint or "ready", {"step": self._driver.step}

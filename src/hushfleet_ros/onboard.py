@@ -1,0 +1,97 @@
+"""What the nodes on a robot share: clocks, sensors, diagnostics, and a view of the ROS graph."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields
+from typing import Protocol
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.timer import Timer
+from rclpy.topic_endpoint_info import TopicEndpointInfo
+
+from hushfleet.bags.codec import encode
+from hushfleet.field import messages, topics
+from hushfleet.field.geometry import Pose, Scan
+from hushfleet.field.muster import Presence
+from hushfleet.field.wiring import Endpoint, Topic
+from hushfleet_msgs import msg
+from hushfleet_ros.base import FleetNode
+
+# Only the newest message counts, and any publisher's QoS will do.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# Calls are repeated, so a lost one needs no resending, and a late one would mislead about the sender's clock.
+CALLS = QoSProfile(depth=64, reliability=ReliabilityPolicy.BEST_EFFORT)
+RELIABLE = QoSProfile(depth=10)
+DIAGNOSTICS_S = 1.0
+OK, WARN, ERROR = range(3)
+_NO_DEADLINE_NS = 2**62
+
+Status = tuple[int, str, Mapping[str, object]]
+
+
+class Sensing(Protocol):
+    def on_pose(self, now: float, stamp: float, pose: Pose) -> None: ...
+
+    def on_scan(self, now: float, stamp: float, scan: Scan) -> None: ...
+
+
+def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def wall_clock(node: FleetNode) -> Callable[[], int]:
+    offset = node.setting("clock_offset", 0.0, "Seconds added to the wall clock, to simulate skew")
+    return lambda: time.time_ns() + round(1e9 * offset)
+
+
+def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
+    def on_pose(message: messages.AmclPose | messages.PoseStamped) -> None:
+        listener.on_pose(time.monotonic(), messages.stamp_of(message.header), messages.pose_of(message))
+
+    def on_scan(message: messages.LaserScan) -> None:
+        listener.on_scan(time.monotonic(), messages.stamp_of(message.header), messages.scan_of(message))
+
+    node.listen(messages.AmclPose, topics.AMCL_POSE, on_pose, NEWEST)
+    node.listen(messages.PoseStamped, topics.POSE, on_pose, NEWEST)
+    node.listen(messages.LaserScan, topics.SCAN, on_scan, NEWEST)
+
+
+def listen_to_presence(node: Node, topic: str, handle: Callable[[Presence], None], qos: QoSProfile) -> None:
+    def receive(message: msg.Presence) -> None:
+        handle(Presence(*(getattr(message, member.name) for member in fields(Presence))))
+
+    node.create_subscription(msg.Presence, topic, receive, qos)
+
+
+def presence_message(presence: Presence) -> msg.Presence:
+    return msg.Presence(**asdict(presence))
+
+
+def report_status(
+    node: FleetNode, status: Callable[[], Status], wall_ns: Callable[[], int] = time.time_ns
+) -> Callable[[], None]:
+    """Publish a node's status on `/diagnostics` from now on. Returns a function that does so at once."""
+    publisher = node.advertise(messages.DiagnosticArray, topics.DIAGNOSTICS, RELIABLE)
+    name = node.get_fully_qualified_name()
+
+    def publish() -> None:
+        publisher.publish(encode(messages.diagnostics(name, *status(), wall_ns() / 1e9)))
+
+    every(node, DIAGNOSTICS_S, publish)
+    return publish
+
+
+def survey(node: Node, topic: str) -> Topic:
+    def endpoint(info: TopicEndpointInfo) -> Endpoint:
+        return Endpoint(
+            f"{info.node_namespace.rstrip('/')}/{info.node_name}",
+            info.topic_type,
+            info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+            0 < info.qos_profile.deadline.nanoseconds < _NO_DEADLINE_NS,
+        )
+
+    name = node.resolve_topic_name(topic)
+    ends = node.get_publishers_info_by_topic(name), node.get_subscriptions_info_by_topic(name)
+    return Topic(name, *([endpoint(info) for info in side] for side in ends))

@@ -1,0 +1,135 @@
+"""The safety node: the only publisher of `cmd_vel`."""
+
+import time
+from dataclasses import replace
+
+from rclpy.duration import Duration
+from std_srvs.srv import SetBool, Trigger
+
+from hushfleet.bags.codec import encode
+from hushfleet.field import messages, topics
+from hushfleet.field.geometry import STOP, Velocity
+from hushfleet.field.muster import Presence
+from hushfleet.field.safety import DISARMED, OBSTACLE, TICK_S, Safety
+from hushfleet.field.wiring import command_fault
+from hushfleet_msgs import msg
+from hushfleet_ros import onboard
+from hushfleet_ros.base import FleetNode, latest
+
+DISCOVERY_S = 1.0  # how long the first zero waits for the base to be found
+FAREWELL = Duration(seconds=0.3)
+
+
+class SafetyNode(FleetNode):
+    def __init__(self) -> None:
+        super().__init__("safety")
+        self._stamped = self.setting("enable_stamped_cmd_vel", True, "Send TwistStamped, not Twist")
+        self._cmd_vel = self.advertise(messages.twist_type(self._stamped), topics.CMD_VEL, onboard.RELIABLE)
+        # The base may be running on a dead node's last command, and loading a scenario takes a while.
+        deadline = time.monotonic() + DISCOVERY_S
+        while not self._cmd_vel.get_subscription_count() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self._send(STOP)
+
+        scenario = self.scenario()
+        self._safety = safety = Safety(scenario, self.robot_index(scenario))
+        self._muster = safety.muster
+        self._wall_ns = onboard.wall_clock(self)
+        self._arms_itself = self.setting("arm_when_ready", False, "For simulation: start with no operator")
+        self._told: Presence | None = None
+        self._reason = ""
+
+        muster = self.fleet_topic(topics.MUSTER)
+        self._calls = self.create_publisher(msg.Presence, muster, onboard.CALLS)
+        self._clearance = self.create_publisher(msg.Presence, topics.CLEARANCE, latest())
+        onboard.listen_to_presence(self, muster, self._on_presence, onboard.CALLS)
+        # The first is resent if it is lost, and the second matches a best-effort button.
+        for qos in (onboard.RELIABLE, onboard.CALLS):
+            self.listen(messages.Bool, self.fleet_topic(topics.ESTOP), self._on_estop, qos)
+        self.listen(messages.Twist, topics.COMMAND, self._on_command, onboard.NEWEST)
+        self.listen(
+            messages.Empty, topics.HEARTBEAT, lambda _: safety.on_heartbeat(time.monotonic()), onboard.NEWEST
+        )
+        onboard.listen_to_sensors(self, safety)
+        self.create_service(SetBool, topics.ARM, self._on_arm)
+        self.create_service(Trigger, topics.RELEASE, self._on_release)
+        self._report = onboard.report_status(self, self._status, self._wall_ns)
+        # Commands set the pace while they come, and this takes over when they stop.
+        self._watch = onboard.every(self, 1.5 * TICK_S, self._tick)
+
+    def _on_command(self, message: messages.Twist) -> None:
+        self._safety.on_command(time.monotonic(), messages.velocity_of(message))
+        self._watch.reset()
+        self._tick()
+
+    def _on_presence(self, other: Presence) -> None:
+        self._muster.hear(time.monotonic(), self._wall_ns(), other)
+
+    def _on_estop(self, pressed: messages.Bool) -> None:
+        if pressed.data:
+            self._muster.stop()
+            self._tick()
+
+    def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        refusal = self._arm() if request.data else ""
+        if not request.data:
+            self._arms_itself = False
+            self._safety.disarm()
+        self._tick()
+        response.success, response.message = not refusal, refusal or ("armed" if request.data else DISARMED)
+        return response
+
+    def _on_release(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success = self._muster.own.stopped
+        response.message = "released; now arm each robot" if response.success else "no stop is latched"
+        self._safety.release()
+        return response
+
+    def _arm(self) -> str:
+        now = time.monotonic()
+        return self._objection(now) or self._safety.arm(now, self._wall_ns())
+
+    def _objection(self, now: float) -> str:
+        return self._safety.objection(now) or command_fault(
+            onboard.survey(self, topics.CMD_VEL), self.get_fully_qualified_name(), self._stamped
+        )
+
+    def _tick(self) -> None:
+        now, own = time.monotonic(), self._muster.own
+        self._send(self._safety.output(now))
+        self._arms_itself &= not (own.start_ns or own.stops)
+        if self._arms_itself and not own.armed_ns:
+            self._arm()
+        if presence := self._muster.call(now, self._wall_ns()):
+            self._calls.publish(onboard.presence_message(presence))
+        if own != self._told:
+            self._told = replace(own)
+            self._clearance.publish(onboard.presence_message(own))
+        if self._safety.reason != self._reason:
+            self._reason = self._safety.reason
+            self._report()
+
+    def _send(self, velocity: Velocity) -> None:
+        message = messages.stamped_twist(velocity, time.time()) if self._stamped else messages.twist(velocity)
+        self._cmd_vel.publish(encode(message))
+
+    def _status(self) -> onboard.Status:
+        reason, own = self._safety.reason, self._muster.own
+        level = (
+            onboard.OK if not reason else onboard.WARN if reason in (DISARMED, OBSTACLE) else onboard.ERROR
+        )
+        values = {
+            "armed": self._safety.armed,
+            "emergency_stop": own.stopped,
+            "started": bool(own.start_ns),
+            "cannot_arm": "" if self._safety.armed else self._objection(time.monotonic()),
+            "cmd_vel": self._cmd_vel.topic_name,
+            "stamped": self._stamped,
+            "timeout": self._safety.base.timeout,
+            "clock_tolerance": self._muster.tolerance_ns / 1e9,
+        }
+        return level, reason or "armed", values
+
+    def close(self) -> None:
+        self._send(STOP)
+        self._cmd_vel.wait_for_all_acked(FAREWELL)
