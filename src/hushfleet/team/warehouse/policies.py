@@ -62,7 +62,7 @@ def _oncoming(view: View, driver: Driver) -> int | None:
 
 
 def at_random(_situation: Situation, random: np.random.Generator) -> Manoeuvre:
-    return Manoeuvre(random.integers(len(Manoeuvre)))
+    return Manoeuvre(int(random.integers(len(Manoeuvre))))
 
 
 def _leaves_a_choice(situation: Situation) -> bool:
@@ -79,7 +79,7 @@ def features_of(situation: Situation, robot: int) -> np.ndarray:
     if not _leaves_a_choice(situation):
         return features
     step, view, driver, plan, on_time, strangers = situation
-    own = [1, plan is None, on_time, driver.on_blueprint, may_go(view), driver.waited > 0]
+    own: list[float] = [1, plan is None, on_time, driver.on_blueprint, may_go(view), driver.waited > 0]
     own += [driver.waited / LAST_STRAW, view.vertex in view.robots.values(), len(view.robots) / 4]
     own += [len(strangers) / 4]
     before, time = view.vertex, step

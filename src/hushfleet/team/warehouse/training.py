@@ -11,10 +11,14 @@ from hushfleet.scenario import Scenario
 from hushfleet.team.simulation import Simulation
 from hushfleet.team.warehouse.driver import Manoeuvre
 from hushfleet.team.warehouse.planner import WarehousePlanner
-from hushfleet.team.warehouse.policies import FIT, features_of, steered
+from hushfleet.team.warehouse.policies import FIT, Situation, features_of, steered
 from hushfleet.team.warehouse.robot import WarehouseRobot
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
+
+
+def _chosen(manoeuvre: int, _situation: Situation) -> int:
+    return manoeuvre
 
 
 class _Episode:
@@ -33,7 +37,7 @@ class _Episode:
         """The mean of the moves gained towards goals, and whether a one-shot episode is complete."""
         step, actions = self.simulation.step, []
         for robot, manoeuvre in zip(self.robots, manoeuvres, strict=True):
-            robot.policy = partial(steered, lambda _, chosen=manoeuvre: chosen)
+            robot.policy = partial(steered, partial(_chosen, manoeuvre))
             decision = robot.act()
             actions.append(decision.as_action(step, robot.index))
             if decision.broadcast:
