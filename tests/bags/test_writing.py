@@ -49,8 +49,8 @@ def test_paths_are_the_blueprints_that_robots_held_and_come_no_faster_than_promi
     assert len(paths) > 5
     assert min(np.diff(list(paths))) >= PATH_STEPS
     for step, path in paths.items():
-        plan = run.plans[int(run.blueprints[step, 2])]
-        assert flat(each.pose.position for each in path.poses) == plan.positions[:, 2].ravel().tolist()
+        route = run.plans[int(run.blueprints[step, 2])].positions[:, 2]
+        assert flat(each.pose.position for each in path.poses) == route[~np.isnan(route)].tolist()
 
 
 def test_ros_itself_reads_the_packed_messages(warehouse):

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from bags.samples import record, record_lanes
+from report.studies import made_up_study
 
 from hushfleet.bags.reader import read_run
 from hushfleet.report import replay, symbols
 from hushfleet.report.film import film
 from hushfleet.report.run_page import run_page
+from hushfleet.report.study_page import study_page
+from hushfleet.studies.results import read_results
 
 MARKUP = "</script></title></option><img src=x onerror=alert(1)>{{ 7 * 7 }}<!--"
 PIXEL = """([across, down]) => {
@@ -142,3 +145,10 @@ def test_markup_in_names_stays_text(warehouse, opened):
         for part in ("title", "h1", ".facts", ".notice", "#robot", "#radio", "#belief", "#recoveries", "pre"):
             assert MARKUP in page.text_content(part)
         assert page.locator("img").count() == 0
+
+
+def test_a_studys_page_shows_its_figures_and_keeps_markup_as_text(opened, tmp_path):
+    results = read_results(made_up_study(tmp_path, {MARKUP: 0.5, "full": 0.9}, ks=(), noise=5))
+    with opened(study_page(results, results.tables(), "files")[0]) as page:
+        assert page.text_content("h1") == page.text_content("td") == MARKUP
+        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]

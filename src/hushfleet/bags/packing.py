@@ -1,9 +1,10 @@
 """CDR for the two standard messages that hold long lists of points.
 
-A general serialiser visits every point in Python, which takes longer than a step of most worlds.
+A general serialiser visits every point in Python, which takes as long as a step of a small world.
 """
 
 import struct
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -47,32 +48,50 @@ class _Message(bytearray):
     def align(self, size: int) -> None:
         self += bytes(-len(self) % size)
 
-    def sequence(self, rows: np.ndarray) -> None:
-        self.numbers("I", len(rows))
-        if len(rows):
-            self.align(rows.itemsize)
-            self += rows.tobytes()
-
 
 def marker_array(markers: list[PointList], nanoseconds: int) -> bytes:
-    out = _Message()
-    out.numbers("I", len(markers))
+    out, stamp = _Message(struct.pack("<I", len(markers))), struct.pack("<iI", *divmod(nanoseconds, 10**9))
     for name, shape, size, points, colours in markers:
         spatial = np.zeros((len(points), 3), "<f8")
         spatial[:, :2] = points
         shared = colours.ndim == 1
-        out.header(nanoseconds)
-        out.text(name)
-        out.numbers("iii", 0, shape, _ADD if len(points) else _DELETE)
-        out.numbers("d" * 10, *_UNMOVED, size, size, size)
-        out.numbers("ffffiI?", *(colours.tolist() if shared else (1, 1, 1, 1)), 0, 0, False)
-        out.sequence(spatial)
-        out.sequence(colours[:0] if shared else colours.astype("<f4", copy=False))
-        out.text("")  # texture_resource
-        out.header(0)  # texture
-        # Its format and data; uv_coordinates; text; mesh_resource; mesh_file; mesh_use_embedded_materials
-        out.numbers("I4xII" + "I4x" * 3 + "I?", 1, 0, 0, 1, 1, 1, 0, False)
+        out.align(4)
+        out += stamp
+        colour = tuple(colours.tolist()) if shared else (1.0,) * 4
+        out += _before_points(len(out) % 8, name, shape, size, colour, len(points))
+        out += spatial.tobytes()
+        out += struct.pack("<I", 0 if shared else len(colours))
+        out += b"" if shared else colours.astype("<f4", copy=False).tobytes()
+        out += _after_colours()
     return _LITTLE_ENDIAN_CDR + out
+
+
+@lru_cache(maxsize=1024)
+def _before_points(offset: int, name: str, shape: int, size: float, colour: tuple, count: int) -> bytes:
+    """A marker from after its stamp up to its first point. Its padding depends on where it begins."""
+    out = _Message(offset)
+    out.text(FRAME)
+    out.text(name)
+    out.numbers("iii", 0, shape, _ADD if count else _DELETE)
+    out.numbers("d" * 10, *_UNMOVED, size, size, size)
+    out.numbers("ffffiI?", *colour, 0, 0, False)  # then lifetime and frame_locked
+    out.numbers("I", count)
+    out.align(8 if count else 4)
+    return bytes(out[offset:])
+
+
+@cache
+def _after_colours() -> bytes:
+    """The rest of a marker, which is all empty."""
+    out = _Message()
+    out.text("")  # texture_resource
+    out.header(0)  # texture, then its format and data
+    out.text("")
+    out.numbers("II", 0, 0)  # the second is uv_coordinates
+    for _ in ("text", "mesh_resource", "mesh_file.filename"):
+        out.text("")
+    out.numbers("I?", 0, False)  # mesh_file.data and mesh_use_embedded_materials
+    return bytes(out)
 
 
 def path(points: np.ndarray, first_ns: int, step_ns: int) -> bytes:

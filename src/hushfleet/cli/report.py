@@ -9,6 +9,8 @@ import typer
 
 from hushfleet.cli.options import AsJson, show
 from hushfleet.errors import InputError
+from hushfleet.report.output import claim_file, write_file, write_folder
+from hushfleet.report.text import printable
 
 PAGE = "report.html"
 
@@ -32,8 +34,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Make one offline page of a run or a study. With another output and no --out, make only that."""
-    from hushfleet.report.output import claim_file, write_file
-    from hushfleet.report.text import printable
+    from hushfleet.studies.results import is_study
 
     stretch = _stretch(steps, gif)
     if out and out.suffix.lower() in (".gif", ".csv", ".parquet"):
@@ -46,28 +47,66 @@ def report(
         if path:
             claim_file(path, option)
 
+    if is_study(paths[0]):
+        if gif or namespace or len(paths) > 1:
+            raise InputError(f"{paths[0]}: is a study; give it alone, and without --gif or --namespace")
+        figures = _report_study(paths[0], out, csv, parquet)
+    else:
+        figures = _report_run(paths, namespace, out, csv, parquet, gif, stretch)
+    if not as_json:
+        figures = {name: value for name, value in figures.items() if not isinstance(value, list | dict)}
+    written = {"report": out, "gif": gif, "csv": csv, "parquet": parquet}
+    show(figures | {name: str(path.resolve()) for name, path in written.items() if path}, as_json)
+
+
+def _report_run(
+    paths: list[Path],
+    namespace: str | None,
+    out: Path | None,
+    csv: Path | None,
+    parquet: Path | None,
+    gif: Path | None,
+    stretch: tuple[int, int | None],
+) -> dict[str, Any]:
     from hushfleet.bags.reader import read_run
+    from hushfleet.report.film import film
+    from hushfleet.report.run_page import run_page
 
     run = read_run(*paths, namespace=namespace)
-    figures = run.figures()
     for note in run.notes:
         print(f"hushfleet: {printable(note)}", file=sys.stderr)
     if gif:
-        from hushfleet.report.film import film
-
         write_file(gif, film(run, *stretch), "--gif")
     if csv or parquet:
         from hushfleet.report.tables import tables_of
 
         _export(tables_of(run), csv, parquet)
     if out:
-        from hushfleet.report.run_page import run_page
-
         write_file(out, run_page(run), "--out")
-    if not as_json:
-        del figures["notes"]
-    written = {"report": out, "gif": gif, "csv": csv, "parquet": parquet}
-    show(figures | {name: str(path.resolve()) for name, path in written.items() if path}, as_json)
+    return run.figures()
+
+
+def _report_study(folder: Path, out: Path | None, csv: Path | None, parquet: Path | None) -> dict[str, Any]:
+    from hushfleet.report.study_page import study_page
+    from hushfleet.report.study_tables import frames_of, tidy_rows
+    from hushfleet.studies.results import read_results
+
+    results = read_results(folder)
+    tables, seeds = results.tables(), len(results.seeds)
+    figures = {
+        "seeds": seeds,
+        "complete": seeds >= results.study.seeds,
+        "tables": {table.name: tidy_rows(table) for table in tables},
+    }
+    if csv or parquet:
+        _export(frames_of(results, tables), csv, parquet)
+    if out:
+        beside = out.with_name(f"{out.stem}-files")
+        page, files = study_page(results, tables, beside.name)
+        write_folder(beside, files, "--out")
+        write_file(out, page, "--out")
+        figures["files"] = str(beside.resolve())
+    return figures
 
 
 def _stretch(steps: str | None, gif: Path | None) -> tuple[int, int | None]:
@@ -79,7 +118,6 @@ def _stretch(steps: str | None, gif: Path | None) -> tuple[int, int | None]:
 
 
 def _export(tables: dict[str, Any], csv: Path | None, parquet: Path | None) -> None:
-    from hushfleet.report.output import write_folder
     from hushfleet.report.tables import as_csv, as_parquet
 
     for folder, kind, encode in ((csv, "csv", as_csv), (parquet, "parquet", as_parquet)):

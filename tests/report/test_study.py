@@ -1,0 +1,57 @@
+import csv
+import json
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from report.studies import UTILITY, made_up_study
+from typer.testing import CliRunner
+
+from hushfleet.cli import app
+from hushfleet.errors import InputError
+
+
+def report(*words):
+    done = CliRunner().invoke(app, ["report", *map(str, words), "--json"], catch_exceptions=False)
+    return json.loads(done.stdout)
+
+
+def test_a_study_gives_its_tables_in_every_form(tmp_path):
+    study = made_up_study(tmp_path / "study", {"none": 0.5, "full": 0.875})
+    found = report(study, "--out", tmp_path / "paper.html", "--parquet", tmp_path / "frames")
+    files, expected = tmp_path / "paper-files", [0.5, 0.5, 0.875, 0.875]
+    assert (found["seeds"], found["complete"]) == (4, True)
+    assert [row["value"] for row in found["tables"]["c_k"]] == expected
+    assert pd.read_csv(files / "c_k.csv").value.tolist() == expected
+    assert pd.read_parquet(tmp_path / "frames" / "c_k.parquet").value.tolist() == expected
+    assert set(pd.read_csv(files / "curves.csv").query("arm == 'none' and k == 50")["mean"]) == {UTILITY / 2}
+    assert r"  full & $0.875$ {\scriptsize $[0.875, 0.875]$} & $0.875$" in (files / "c_k.tex").read_text()
+    assert "<b>0.875</b>" in (tmp_path / "paper.html").read_text(encoding="utf-8")
+    for name in ("c_k", "curves", "utility_bytes"):
+        assert ElementTree.parse(files / f"{name}.svg").getroot().tag.endswith("svg")
+        assert b"/Type3" not in (files / f"{name}.pdf").read_bytes()
+
+
+def test_names_stay_text_and_an_unfinished_study_says_so(tmp_path):
+    names = ["=cmd|calc", r"_50% & $\input{x}$ ~^#", "[1]<b>--></b>"]
+    study = made_up_study(tmp_path, dict.fromkeys(names, 1.0), seeds=1, ks=())
+    assert not report(study, "--out", study / "report.html")["complete"]
+    files, page = study / "report-files", (study / "report.html").read_text(encoding="utf-8")
+    with (files / "utility.csv").open(newline="") as file:
+        assert list(dict.fromkeys(row["arm"] for row in csv.DictReader(file))) == ["'=cmd|calc", *names[1:]]
+    latex = (files / "utility.tex").read_text()
+    assert (
+        r"  \_50\% \& \$\textbackslash{}input\{x\}\$ \textasciitilde{}\textasciicircum{}\# & $120.0$ &"
+        in latex
+    )
+    assert r"  {[}1{]}\textless{}b\textgreater{}" in latex
+    assert "[1]&lt;b&gt;--&gt;&lt;/b&gt;" in page
+    assert "the results of 1 of its 4 seeds" in page
+    figure = (files / "utility_bytes.svg").read_text(encoding="utf-8")
+    assert r"_50% &amp; $\input{x}$" in figure
+    assert not [each for each in ElementTree.fromstring(figure).iter() if each.tag.endswith("}b")]
+
+
+def test_a_study_has_no_animation(tmp_path):
+    with pytest.raises(InputError, match="is a study"):
+        report(made_up_study(tmp_path, {"none": 1.0}), "--gif", tmp_path / "a.gif")
