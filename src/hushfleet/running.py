@@ -23,6 +23,10 @@ def run(
     on_grid: Callable[[Grid], None] | None = None,
 ) -> dict[str, Any]:
     """Run without ROS, write the bag, and return the figures that `hushfleet run --json` prints."""
+    if scenario.base:
+        from hushfleet.field.running import run as run_bases
+
+        return run_bases(scenario, out)
     team = Team(scenario)
     folder = claim_folder(Path(out) if out else None, scenario)
     tally = Tally()

@@ -4,13 +4,13 @@ import dataclasses
 
 import numpy as np
 import pytest
-from bags.samples import CLOSED_CELL, CLOSING_STEP, FLOOR, record_lanes, record_warehouse
+from bags.samples import CLOSED_CELL, CLOSING_STEP, FLOOR, record, record_lanes, record_warehouse
 from commands import bag_messages
 
 from hushfleet.bags.reader import read_run
 from hushfleet.report.recovery import NOT_BY_THE_END, Wait, recoveries
 from hushfleet.report.series import agreement, surprise_map, timelines
-from hushfleet.report.stage import Stage
+from hushfleet.report.stage import Stage, obstacles
 
 
 def scripted(warehouse, utility, perturbed_at, apart=()):
@@ -77,6 +77,15 @@ def test_a_lane_graph_needs_only_the_bag(tmp_path):
     assert (len(run.lanes.places), len(run.lanes.ends)) == (20, 2 * 31)
     believed = {tuple(run.places[vertex]) for plan in run.plans.values() for vertex in plan.closed}
     assert believed == {(4.5, 2.0)}
+
+
+def test_bases_beliefs_are_placed_by_their_roadmap_and_not_their_finer_map(tmp_path):
+    ran = record(tmp_path, "turtlebots", steps=7)
+    run = read_run(tmp_path)
+    believed = {tuple(run.places[vertex]) for plan in run.plans.values() for vertex in plan.closed}
+    np.testing.assert_allclose(list(believed), list(obstacles(run.steps[-1].scene)), 1e-6)
+    assert len(believed) == 1
+    assert run.figures()["trace_sha256"] == ran["trace_sha256"]
 
 
 def test_jamming_is_marked_and_timed(tmp_path):

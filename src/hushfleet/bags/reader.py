@@ -152,7 +152,8 @@ class _Fleet:
         notes += _missing_steps([step.step for step in sound], info.steps if info else sound[-1].step + 1)
         scenario = parse_yaml(info.scenario, f"{source}: the recorded scenario") if info else {}
         scenario = scenario if isinstance(scenario, dict) else {}
-        step_ns = check(Scenario, {"world": "", "rate": scenario.get("rate", 0)}, source).step_ns
+        timing = {key: scenario[key] for key in ("rate", "base") if key in scenario}
+        step_ns = check(Scenario, {"world": ""} | timing, source).step_ns
         return Recording(
             scenario=scenario,
             scenario_text=info.scenario if info else "",

@@ -112,15 +112,12 @@ class Recording:
 
     @cached_property
     def places(self) -> np.ndarray | None:
-        """Metres [vertices, 2], which turn the vertices in beliefs into points."""
+        """Metres [vertices, 2], which turn the vertices in beliefs into points; None if unrecorded."""
         if self.lanes:
             return self.lanes.places
-        if not self.maps or not any(len(plan.closed) for plan in self.plans.values()):
+        if not self.maps or self.scenario.get("world") != "warehouse" or self.scenario.get("base"):
             return None
-        grid, cell_size = self.maps[0][1], self.scenario.get("cell_size")
-        if cell_size and cell_size > grid.resolution:
-            grid = grid.coarsened(cell_size)
-        return Roadmap.from_grid(grid).xy
+        return Roadmap.from_grid(self.maps[0][1]).xy
 
     def grid_at(self, step: int) -> Grid | None:
         earlier = [grid for since, grid in self.maps if since <= step]

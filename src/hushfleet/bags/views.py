@@ -91,14 +91,14 @@ def markers(step: Step, nanoseconds: int) -> Encoded:
 
 
 def lane_graph(scenario: Scenario) -> Roadmap | None:
-    """The scenario's map, if it is a lane graph, which no `OccupancyGrid` can show."""
+    """The roadmap, unless the `map` topic shows it. Bases see a finer map than the one they plan on."""
     if scenario.world != "warehouse":
         return None
     from hushfleet.worlds.warehouse.floor import floor_of
     from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
     roadmap = floor_of(warehouse_keys(scenario)).roadmap
-    return None if roadmap.grid else roadmap
+    return None if roadmap.grid and not scenario.base else roadmap
 
 
 def lane_ends(roadmap: Roadmap) -> np.ndarray:
@@ -110,7 +110,7 @@ def lane_ends(roadmap: Roadmap) -> np.ndarray:
 def lanes(roadmap: Roadmap) -> Encoded:
     """A `MarkerArray`: the vertices in the order of their numbers, and both ends of each lane."""
     lists = [
-        PointList(PLACES, SPHERE_LIST, 0.2, roadmap.xy, _LANE),
-        PointList(LANES, LINE_LIST, 0.05, lane_ends(roadmap).reshape(-1, 2), _LANE),
+        PointList(PLACES, SPHERE_LIST, 0.1, roadmap.xy, _LANE),
+        PointList(LANES, LINE_LIST, 0.02, lane_ends(roadmap).reshape(-1, 2), _LANE),
     ]
     return Encoded(MarkerArray, packing.marker_array(lists, 0))

@@ -143,7 +143,7 @@ class _Camera:
             robots = robots + (time - row) * (run.positions[row + 1] - robots)
         frame = _Frame(run.grid_at(step.step), self._stage.bounds, _FINE * self._pixels)
         for ends in run.lanes.ends if run.lanes else ():
-            frame.line(ends, symbols.WALL, 3)
+            frame.line(ends, symbols.WALL, 1 if run.maps else 3)
         for robot, plan in enumerate(run.in_force[row].tolist()):
             if plan >= 0:
                 ahead = [

@@ -26,6 +26,7 @@ def run_page(run: Recording) -> bytes:
         "robots": run.robots,
         "utilityName": utility_name(run.scenario.get("world", "")),
         "stage": {"width": stage.width, "height": stage.height, "robotSize": first.robot_size},
+        "hasPlaces": run.places is not None,
         "routeSteps": symbols.ROUTE_STEPS,
         "colours": {
             name.lower(): hex_of(getattr(symbols, name))

@@ -165,7 +165,7 @@ class Watch(Progress):
             cells = [
                 [_FLOOR if free else _WALL for free in row] for row in grid.free[np.ix_(*middles)].tolist()
             ]
-        if self._lanes:
+        elif self._lanes:
             along = np.linspace(self._lanes.ends[:, 0], self._lanes.ends[:, 1], 9)
             put(along, [_LANE] * along.size)
         put(scene.goals, [_GOAL] * len(scene.goals))

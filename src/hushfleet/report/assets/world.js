@@ -41,7 +41,7 @@ class WorldView {
       painter.pen.imageSmoothingEnabled = false;
       painter.pen.drawImage(this.wallPicture(frames.wallsAt(frame)), 0, 0, painter.width, painter.height);
     }
-    for (const lane of this.lanes) painter.line(lane, this.colours.wall, 3);
+    for (const lane of this.lanes) painter.line(lane, this.colours.wall, frames.wallsAt(frame) < 0 ? 3 : 0.5);
     for (const [place] of this.lanes) painter.mark(place, this.size / 3, "disc", this.colours.wall);
   }
 
@@ -168,7 +168,7 @@ function beliefOf(frames, frame, chosen) {
     placed: placed.length,
     misplaced: placed.filter(({ expected, truth }) => !same(expected, truth)),
     takenAsClosed,
-    closed: closed.length,
+    closed: frames.data.hasPlaces ? closed.length : 0,
     known: closed.filter(({ at }) => takenAsClosed.some((point) => same(point, at))).length,
     sharers: frames.robots.filter((robot) => frames.plan(frame, robot) === plan).length - 1,
   };
