@@ -10,3 +10,4 @@ sensing: 3
 slip: 0.01
 perturbations:
   - {kind: closures, rate: 0.05, duration: 100}
+learning: {steps: 100000, worlds: 2, hidden: [64, 64], gamma: 0.9, batch: 1000}

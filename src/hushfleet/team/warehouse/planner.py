@@ -19,8 +19,8 @@ from hushfleet.worlds.warehouse.jobs import Jobs, number_after, pools_of, statio
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
 GOALS_AHEAD = 3
-WORK_PER_ROBOT = 1_000  # the solver's budget; every robot spends it at every replan
-ONE_SHOT_WORK = 200_000
+FEWEST_BUDGETED = 32  # a smaller fleet gets the budget of this many, since it costs little
+ONE_SHOT_FACTOR = 10
 
 
 @kernel
@@ -110,14 +110,13 @@ class WarehousePlanner(Planner):
         return vertices
 
     def _solve(self, problem: Problem) -> np.ndarray:
+        budget = self._scenario.planning_work * max(len(problem), FEWEST_BUDGETED)
         if not self._jobs.lifelong:
             # Looking a few steps ahead cannot undo a knot of parked robots, so plan to the end if possible.
             with suppress(InputError):  # a goal is cut off for now
-                if (whole := solve(problem, following=False, budget=ONE_SHOT_WORK)).solved:
+                if (whole := solve(problem, following=False, budget=ONE_SHOT_FACTOR * budget)).solved:
                     return np.pad(whole.vertices, ((0, 0), (0, self._horizon)), mode="edge")
-        return solve(
-            problem, following=False, horizon=self._horizon, budget=WORK_PER_ROBOT * len(problem)
-        ).vertices
+        return solve(problem, following=False, horizon=self._horizon, budget=budget).vertices
 
     def _roadmap(self, closed: set[int]) -> Roadmap:
         """The same object for as long as the same vertices are closed, since distances are cached by it."""

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from hushfleet.scenario import Scenario, Share
+from hushfleet.scenario import Learning, Scenario, Share
 from hushfleet.worlds.keys import EpisodeSteps
 
 
@@ -14,6 +14,8 @@ class WarehouseScenario(Scenario):
     map: str = "depot"
     policy: str = "blueprint"
     sensing: Literal["none", "full"] | float = 3  # in moves
+    priors: bool = True
+    learning: Learning = Field(default={}, validate_default=True)
     cell_size: float | None = Field(None, gt=0)  # metres
     lifelong: bool = True
     episode_steps: EpisodeSteps | None = None  # `steps`, unless given
@@ -23,7 +25,22 @@ class WarehouseScenario(Scenario):
     slip: Share = 0.0
     dispatch_steps: int = Field(25, ge=1, le=2**31 - 1)  # how often a goal is checked for a way to it
     period: int | None = Field(None, ge=1, le=100)  # steps between checkpoints; by fleet size, unless given
+    planning_work: int = Field(600, ge=0, le=10**8)  # the solver's budget for each robot in a replan
     memory: int = Field(60, ge=1, le=4000)  # steps for which a cell that was seen closed is taken to be so
+
+    @field_validator("priors")
+    @classmethod
+    def _priors_stay_on(cls, priors: bool) -> bool:
+        if not priors:
+            raise ValueError("warehouse robots always have the blueprint; leave this key out")
+        return priors
+
+    @field_validator("learning")
+    @classmethod
+    def _learns_by_qmix(cls, learning: Learning) -> Learning:
+        if learning.algorithm != "qmix" and "algorithm" in learning.model_fields_set:
+            raise ValueError("algorithm: warehouse policies are trained by `qmix`; leave this key out")
+        return learning.model_copy(update={"algorithm": "qmix"})
 
     @model_validator(mode="after")
     def _places_suit_the_fleet(self) -> Self:
