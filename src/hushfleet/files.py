@@ -1,5 +1,9 @@
-"""Reading the text and YAML files that users write."""
+"""Reading the files that users write, and writing ours safely."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -37,3 +41,31 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected lines of `key: value`")
     return content
+
+
+def yaml_text(values: dict[str, Any]) -> str:
+    writer, text = YAML(typ="safe", pure=True), StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(values, text)
+    return text.getvalue()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace the file all at once, so that a crash leaves the old one whole."""
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # imports asyncio, which most commands can do without
+
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise InputError(f"{folder}: another command is writing to it; wait for that one to end") from None

@@ -1,15 +1,12 @@
 """From a scenario's file or shipped name, and overrides, to a checked scenario."""
 
 from collections.abc import Iterable, Mapping
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from hushfleet import shipped
 from hushfleet.errors import InputError
-from hushfleet.files import parse_yaml, read_yaml
+from hushfleet.files import parse_yaml, read_yaml, yaml_text
 from hushfleet.scenario import FORMAT_VERSION, Scenario
 from hushfleet.settings import check, suggestion
 from hushfleet.worlds import world_type
@@ -26,7 +23,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"--set {assignment}: expected KEY=VALUE, such as channel.loss=0.1")
         key = key.strip().lower()
         # A path is not YAML: it may hold `#` or `: `.
-        overrides[key] = value if key in ("map", "policy", "name") else parse_yaml(value, f"--set {key}")
+        overrides[key] = (
+            value if key in ("map", "policy", "name", "learning.start") else parse_yaml(value, f"--set {key}")
+        )
     return overrides
 
 
@@ -36,8 +35,8 @@ def load_scenario(source: str | Path, overrides: Mapping[str, Any] | None = None
     if not path.exists():
         names = list(shipped.catalogue("scenarios"))
         raise InputError(f"{source}: no such file or shipped scenario; {suggestion(str(source), names)}")
-    values = {"name": path.stem} | _with_full_paths(_lower_keys(read_yaml(path), source), path.parent)
-    for key, value in _with_full_paths(dict(overrides or {}), Path.cwd()).items():
+    values = {"name": path.stem} | with_full_paths(_lower_keys(read_yaml(path), source), path.parent)
+    for key, value in with_full_paths(dict(overrides or {}), Path.cwd()).items():
         _assign(values, key.split("."), value, source)
     return scenario_from(values, str(source))
 
@@ -59,10 +58,7 @@ def scenario_from(values: dict[str, Any], source: str) -> Scenario:
 
 def scenario_text(scenario: Scenario) -> str:
     """The scenario with every key spelled out, as YAML that loads to the same scenario."""
-    writer, text = YAML(typ="safe", pure=True), StringIO()
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.dump(scenario.model_dump(mode="json"), text)
-    return text.getvalue()
+    return yaml_text(scenario.model_dump(mode="json"))
 
 
 def _lower_keys(values: dict[str, Any], source: str | Path) -> dict[str, Any]:
@@ -73,11 +69,14 @@ def _lower_keys(values: dict[str, Any], source: str | Path) -> dict[str, Any]:
     return lowered
 
 
-def _with_full_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+def with_full_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     names = {
         "map": set(shipped.catalogue("maps")),
         "policy": {*shipped.catalogue("policies"), *UNTRAINED_POLICIES},
     }
+    names["start"] = names["learning.start"] = set(shipped.catalogue("policies"))
+    if isinstance(values.get("learning"), dict):
+        values["learning"] = with_full_paths(dict(values["learning"]), folder)
     for key, known in names.items():
         value = values.get(key)
         if isinstance(value, Path) or (isinstance(value, str) and "\n" not in value):

@@ -14,7 +14,9 @@ MAX_AGENTS = 2000
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, Field(ge=0, le=1)]
 ProtocolName = Annotated[
-    Literal["none", "random", "full", "mandatory", "influence", "emergent-self", "emergent-group", "surprise"],
+    Literal[
+        "none", "random", "full", "mandatory", "influence", "emergent-self", "emergent-group", "surprise"
+    ],
     Word,
 ]
 

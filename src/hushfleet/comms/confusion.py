@@ -11,7 +11,15 @@ def confusion(experience: Experience, q: np.ndarray, next_q: np.ndarray, learnin
 
     Unlike the paper's, the expected reward is discounted, so that a perfect Q function is never confused.
     """
-    taken = np.take_along_axis(q, experience.actions[..., None].astype(np.intp), axis=-1)[..., 0]
-    expected = taken - learning.gamma * next_q.max(axis=-1) * ~experience.terminated
-    error = np.abs(experience.rewards - expected)
-    return error / (np.abs(experience.rewards) + 1) if learning.confusion == "relative" else error
+    following = learning.gamma * next_q.max(axis=-1) * ~experience.terminated
+    return reward_error(experience.rewards, q - following[..., None], experience.actions, learning)
+
+
+def reward_error(
+    rewards: np.ndarray, expected: np.ndarray, actions: np.ndarray, learning: Learning
+) -> np.ndarray:
+    """The same from the reward expected of each action, as A3C's reward head gives it."""
+    error = np.abs(
+        rewards - np.take_along_axis(expected, actions[..., None].astype(np.intp), axis=-1)[..., 0]
+    )
+    return error / (np.abs(rewards) + 1) if learning.confusion == "relative" else error

@@ -27,6 +27,11 @@ def stack(parts: Sequence[Experience]) -> Experience:
     return Experience(*(np.array(arrays) for arrays in zip(*parts, strict=True)))
 
 
+def transition_bytes(senses: Senses) -> int:
+    """On the air: two observations, an action, a reward and a flag."""
+    return 2 * math.prod(senses.shape) * np.dtype(senses.dtype).itemsize + 1 + 4 + 1
+
+
 def pack(experience: Experience) -> Transitions:
     return Transitions(
         experience.observations.reshape(-1).view(np.uint8),

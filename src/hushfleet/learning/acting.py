@@ -16,8 +16,21 @@ def epsilon_greedy(values: np.ndarray, epsilon: float, random: np.random.Generat
     return actions
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def sample(probabilities: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """One index along the last axis, for each of the others."""
+    draws = random.random((*probabilities.shape[:-1], 1))
+    return (probabilities[..., :-1].cumsum(axis=-1) <= draws).sum(axis=-1)
+
+
 def schedules(learning: Learning, steps: int) -> tuple[float, float]:
     """Exploration and the learning rate after this many steps of training."""
+    if learning.start:
+        return learning.exploration, learning.rate
     progress = steps / learning.steps
     epsilon = max(learning.exploration, 1 - progress / EXPLORING_SHARE)
     return epsilon, learning.rate * min(1.0, max(FINAL_RATE_SHARE, 2 * (1 - progress)))

@@ -1,106 +1,114 @@
-"""Training independent DQNs in a batch of worlds, sharing transitions by the scenario's protocol."""
+"""Training independent DQNs in a batch of worlds, under any protocol."""
+
+from functools import partial
 
 import numpy as np
 
 from hushfleet.comms.confusion import confusion
-from hushfleet.comms.experience import Experience, stack
+from hushfleet.comms.experience import Experience, stack, transition_bytes
 from hushfleet.comms.sharing import RANKINGS, choose
-from hushfleet.errors import InputError
-from hushfleet.learning.acting import epsilon_greedy, schedules
+from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
 from hushfleet.learning.dqn import Dqn
-from hushfleet.learning.features import Encoder, fit_of, flat_observations
+from hushfleet.learning.independent import IndependentTrainer
 from hushfleet.learning.networks import initial_layers
-from hushfleet.learning.policy import Policy
+from hushfleet.learning.policy import Layers, Policy
+from hushfleet.learning.speakers import CREDIT_WORLDS
 from hushfleet.learning.storage import Arrays
 from hushfleet.learning.tasks import episode_length
 from hushfleet.scenario import Scenario
-from hushfleet.worlds import make_world
 
 ROUND_STEPS = 200
+TEMPERATURE = 0.1  # turns scaled values into the probabilities that social influence compares
 
 
-class DqnTrainer:
+class DqnTrainer(IndependentTrainer):
+    symbol_layer = 0
+
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
-        if scenario.priors:
-            raise InputError("priors: only QMIX takes them; set learning.algorithm=qmix or priors=false")
-        self._scenario, self._random = scenario, random
-        learning = scenario.learning
-        self._world = world = make_world(scenario, learning.worlds)
-        self._encode = Encoder(world.senses)
-        layers = initial_layers(
-            [self._encode.size, *learning.hidden, world.action_count], world.agents, random
+        super().__init__(scenario, random)
+        self.dqn = Dqn(self.start, self.encode, scenario, self.world, self.learning.device)
+        self.network = self.dqn.network
+
+    def fresh_layers(self) -> tuple[Layers, int]:
+        sizes = [self.encode.size, *self.learning.hidden, self.world.action_count]
+        return initial_layers(sizes, self.world.agents, self.random), self.encode.size
+
+    def play(self, steps: int | None) -> None:
+        world, learning, channel = self.world, self.learning, self.scenario.channel
+        length = (
+            episode_length(self.scenario)
+            if steps is None
+            else max(ROUND_STEPS, 2 * (channel.window + channel.delay))
         )
-        start = Policy("dqn", layers, fit_of(scenario, world), learning.reward_scale)
-        self.dqn = Dqn(start, self._encode, learning)
-
-    def policy(self) -> Policy:
-        return self.dqn.policy()
-
-    def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
-        """Go on from `steps` in freshly seeded worlds. Returns the new count, and figures for the log."""
-        world, learning, random = self._world, self._scenario.learning, self._random
-        world.seed(int(random.integers(2**32, 2**62)))
-        world.reset()
+        running = np.ones(world.batch, np.bool_)
         window: list[Experience] = []
-        reward = utility = 0.0
-        length = min(
-            max(ROUND_STEPS, self._scenario.channel.window), -((steps - learning.steps) // world.batch)
-        )
-        seen = flat_observations(world).swapaxes(0, 1)  # agents first, as the networks are
         for _ in range(length):
-            epsilon, rate = schedules(learning, steps)
-            actions = epsilon_greedy(self.policy().values(self._encode(seen)), epsilon, random)
-            outcome = world.advance(actions.T)
-            after = flat_observations(world).swapaxes(0, 1)
-            ended = np.broadcast_to(outcome.terminated, actions.shape)
-            experience = Experience(seen, actions, outcome.rewards.T, after, ended)
-            for agent, replay in enumerate(self.dqn.replays):
-                replay.add(experience.pick(agent))
-            if self._scenario.protocol in RANKINGS:
-                window.append(experience)
-                if len(window) == self._scenario.channel.window:
-                    self._share(stack(window))
-                    window = []
-            self.dqn.update(learning.batch, rate, random)
-            world.reset(outcome.terminated | outcome.truncated)
-            seen = flat_observations(world).swapaxes(0, 1)
-            steps += world.batch
-            reward += float(outcome.rewards.mean())
-            utility += float(outcome.utility.mean())
-        return steps, {"reward_per_step": reward / length, "utility_per_step": utility / length}
-
-    def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
-        world, policy = make_world(self._scenario, episodes), self.policy()
-        world.seed(seed)
-        world.reset()
-        returns, utility, running = np.zeros(episodes), np.zeros(episodes), np.ones(episodes, np.bool_)
-        for _ in range(episode_length(self._scenario)):
-            values = policy.values(self._encode(flat_observations(world).swapaxes(0, 1)))
-            outcome = world.advance(values.argmax(axis=-1).T)
-            returns += running * outcome.rewards.mean(axis=1)
-            utility += running * outcome.utility
-            running &= ~(outcome.terminated | outcome.truncated)
-        return {"return_per_agent": float(returns.mean()), "utility_per_episode": float(utility.mean())}
+            epsilon, rate = (0.0, 0.0) if steps is None else schedules(learning, steps + self.played)
+            policy, seen = self.dqn.policy(), self.observe()
+            features = self.encode(seen)
+            actions = epsilon_greedy(policy.values(features), epsilon, self.random)
+            if self.speakers:
+                self.speakers.speak(features)
+            outcome = self.advance(actions, running)
+            ended = outcome.terminated | outcome.truncated
+            if steps is None:
+                running &= ~ended
+                continue
+            terminated = np.broadcast_to(outcome.terminated, actions.shape)
+            lived = Experience(seen, actions, outcome.rewards.T, self.observe(), terminated)
+            surprising = [
+                memory.remember(lived.pick(agent)) for agent, memory in enumerate(self.dqn.memories)
+            ]
+            if self.speakers:
+                self.speakers.credit(partial(self._respond, policy, lived), running)
+            elif self.scenario.protocol != "none":
+                self._share(policy, lived, np.array(surprising), window)
+            self.dqn.update(learning.batch, rate, self.random)
+            world.reset(ended)
 
     def snapshot(self) -> Arrays:
-        arrays = self.dqn.network.snapshot()
-        for agent, replay in enumerate(self.dqn.replays):
-            arrays |= replay.snapshot(f"replay.{agent}")
+        arrays = super().snapshot()
+        for agent, memory in enumerate(self.dqn.memories):
+            arrays |= memory.snapshot(f"replay.{agent}")
         return arrays
 
     def resume(self, arrays: Arrays) -> None:
-        self.dqn.network.resume(arrays)
-        for agent, replay in enumerate(self.dqn.replays):
-            replay.resume(arrays, f"replay.{agent}")
+        super().resume(arrays)
+        for agent, memory in enumerate(self.dqn.memories):
+            memory.resume(arrays, f"replay.{agent}")
 
-    def _share(self, window: Experience) -> None:
-        """In each world, each agent sends its choice of a window [steps, agents, worlds] to the others."""
-        policy, scenario = self.policy(), self._scenario
-        q, next_q = (
-            policy.values(self._encode(each)) for each in (window.observations, window.next_observations)
+    def _share(
+        self, policy: Policy, lived: Experience, surprising: np.ndarray, window: list[Experience]
+    ) -> None:
+        """Broadcasts are transitions [items, agents, worlds], with a mask of those that are really sent."""
+        scenario, size = self.scenario, transition_bytes(self.world.senses)
+        if surprising.any() and scenario.protocol == "surprise":
+            self.air.send((lived.pick(np.newaxis), surprising[np.newaxis]), size * surprising)
+        if scenario.protocol in RANKINGS:
+            window.append(lived)
+        if len(window) == scenario.channel.window:
+            past = stack(window)
+            window.clear()
+            q, next_q = (
+                policy.values(self.encode(each)) for each in (past.observations, past.next_observations)
+            )
+            chosen = choose(scenario, confusion(past, q, next_q, self.learning), self.random)
+            sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
+            self.air.send(
+                (sent, np.ones(chosen.shape, np.bool_)), np.full(surprising.shape, size * len(chosen))
+            )
+        for (sent, mask), reached in self.air.deliver():
+            for memory, links in zip(self.dqn.memories, reached, strict=True):
+                memory.remember(sent.pick(mask & links.T))
+
+    def _respond(self, policy: Policy, lived: Experience, heard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        agents, variants, rows, speakers = heard.shape
+        lived = lived.pick(np.s_[:, np.newaxis, :CREDIT_WORLDS])
+        seen = np.repeat(lived.observations, variants, axis=1)
+        seen[..., -speakers:] = heard
+        q = policy.values(self.encode(seen.reshape(agents, variants * rows, -1))).reshape(
+            agents, variants, rows, -1
         )
-        chosen = choose(scenario, confusion(window, q, next_q, scenario.learning), self._random)
-        senders, worlds = np.indices(chosen.shape)[1:]
-        for receiver, replay in enumerate(self.dqn.replays):
-            heard = (senders != receiver) & (self._random.random(chosen.shape[1:]) >= scenario.channel.loss)
-            replay.add(window.pick((chosen[heard], senders[heard], worlds[heard])))
+        next_q = policy.values(self.encode(lived.next_observations[:, 0]))[:, np.newaxis]
+        log_policy = np.log(softmax(q * policy.reward_scale / TEMPERATURE) + 1e-30)
+        return log_policy, confusion(lived, q, next_q, self.learning)

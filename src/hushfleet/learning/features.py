@@ -5,26 +5,46 @@ from typing import Any
 
 import numpy as np
 
+from hushfleet.comms.symbols import VOCABULARY
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import Senses, World
 
+_SYMBOL_CODES = np.eye(VOCABULARY, dtype=np.float32)[:, 1:]
+
 
 class Encoder:
-    """Symbols become one-hot vectors, pixels shares of 255, and real numbers stay as they are."""
+    """Categories become one-hot vectors, pixels shares of 255, and real numbers stay as they are.
 
-    def __init__(self, senses: Senses) -> None:
+    With `speakers`, an observation is followed by the symbol heard from each, and silence is all zeros.
+    """
+
+    def __init__(self, senses: Senses, speakers: int = 0) -> None:
         self._offsets = np.cumsum((0, *senses.categories))[:-1]
         self._scale = np.float32(1 / 255 if senses.dtype == np.uint8 else 1)
-        self.size = sum(senses.categories) or math.prod(senses.shape)
+        self._entries = math.prod(senses.shape)
+        self._own_size = sum(senses.categories) or self._entries
+        self.symbol_size = speakers * (VOCABULARY - 1)
+        self.size = self._own_size + self.symbol_size
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         """From flat observations [..., entries] to float32 [..., size]."""
+        return (
+            np.concatenate(self.parts(observations), axis=-1) if self.symbol_size else self._own(observations)
+        )
+
+    def parts(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._own(observations[..., : self._entries]), self.symbols(observations[..., self._entries :])
+
+    def symbols(self, heard: np.ndarray) -> np.ndarray:
+        return _SYMBOL_CODES[heard.astype(np.intp)].reshape(*heard.shape[:-1], self.symbol_size)
+
+    def _own(self, observations: np.ndarray) -> np.ndarray:
         if not len(self._offsets):
-            return observations.astype(np.float32, copy=False) * self._scale
-        rows = observations.reshape(-1, len(self._offsets))
-        features = np.zeros(len(rows) * self.size, np.float32)
-        features[rows + self._offsets + np.arange(0, len(features), self.size)[:, None]] = 1
-        return features.reshape(*observations.shape[:-1], self.size)
+            return np.multiply(observations, self._scale, dtype=np.float32, order="C")
+        rows = observations.reshape(-1, self._entries)
+        features = np.zeros(len(rows) * self._own_size, np.float32)
+        features[rows + self._offsets + np.arange(0, len(features), self._own_size)[:, None]] = 1
+        return features.reshape(*observations.shape[:-1], self._own_size)
 
 
 class SharedView:

@@ -64,7 +64,7 @@ class Trainable:
         self.layers = _paired(self._leaves)
         self.target = _paired(self._views(self._state["target"]))
 
-    def descend(self, loss: torch.Tensor, rate: float, target_rate: float) -> None:
+    def descend(self, loss: torch.Tensor, rate: float, target_rate: float = 0.0) -> None:
         state = self._state
         gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
         # The functional form, because torch's optimiser classes take seconds to import their compiler.
@@ -84,7 +84,8 @@ class Trainable:
             eps=1e-6,
             maximize=False,
         )
-        state["target"].lerp_(state["weights"], target_rate)
+        if target_rate:
+            state["target"].lerp_(state["weights"], target_rate)
 
     def arrays(self) -> Layers:
         """On the CPU these share memory with the layers, and so follow every update."""
@@ -92,12 +93,17 @@ class Trainable:
             (weights.detach().cpu().numpy(), biases.detach().cpu().numpy()) for weights, biases in self.layers
         ]
 
-    def snapshot(self) -> Arrays:
-        return {name: tensor.cpu().numpy() for name, tensor in self._state.items()}
+    def share_memory(self) -> None:
+        """Let forked processes update the same weights."""
+        for tensor in self._state.values():
+            tensor.share_memory_()
 
-    def resume(self, arrays: Arrays) -> None:
+    def snapshot(self, prefix: str = "") -> Arrays:
+        return {prefix + name: tensor.cpu().numpy() for name, tensor in self._state.items()}
+
+    def resume(self, arrays: Arrays, prefix: str = "") -> None:
         for name, tensor in self._state.items():
-            tensor.copy_(torch.tensor(arrays[name]))
+            tensor.copy_(torch.tensor(arrays[prefix + name]))
 
     def _views(self, flat: torch.Tensor) -> list[torch.Tensor]:
         parts = flat.split([math.prod(shape) for shape in self._shapes])

@@ -1,6 +1,6 @@
-"""A trained policy: stacked multilayer perceptrons that give each action's value."""
+"""A trained policy: the stacked weights of a team's networks, and what they were trained for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +11,44 @@ from hushfleet.errors import InputError
 from hushfleet.learning.storage import Arrays, restore, store
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights [networks, in, out] and biases [networks, 1, out]
+MEMORYLESS = ("dqn", "qmix")
+_HEADER = ("algorithm", "fit", "reward_scale", "command")
+
+
+def perceptron(layers: Layers, features: np.ndarray) -> np.ndarray:
+    """From [networks, rows, in] to [networks, rows, out]. A lone network takes any leading axis."""
+    for weights, biases in layers[:-1]:
+        features = features @ weights
+        features += biases
+        np.maximum(features, 0, out=features)
+    return features @ layers[-1][0] + layers[-1][1]
 
 
 @dataclass(frozen=True)
 class Policy:
     """`fit` holds the scenario's values that the inputs depend on; `command` made the policy."""
 
-    algorithm: str
+    algorithm: str  # dqn, qmix, qmix-gru or a3c
     layers: Layers
     fit: dict[str, Any]
     reward_scale: float = 1.0
     command: str = ""
+    speaker: Layers = field(default_factory=list)  # the message policy, if the team has learned symbols
 
     def values(self, features: np.ndarray) -> np.ndarray:
-        """From [networks, rows, in] to [networks, rows, actions]. A lone network takes any leading axis."""
-        for weights, biases in self.layers[:-1]:
-            features = np.maximum(features @ weights + biases, 0)
-        weights, biases = self.layers[-1]
-        return (features @ weights + biases) / self.reward_scale
+        """Each action's value, in reward units."""
+        if self.algorithm not in MEMORYLESS:
+            raise InputError(f"policy: this robot cannot carry the memory of a {self.algorithm} policy")
+        return perceptron(self.layers, features) / self.reward_scale
 
     def of_robot(self, index: int) -> "Policy":
-        """The one network that a robot carries: its own, or the team's shared one."""
+        """The networks that a robot carries: its own, or the team's shared one."""
         own = slice(0, 1) if len(self.layers[0][0]) == 1 else slice(index, index + 1)
-        return replace(
-            self, layers=[(weights[own].copy(), biases[own].copy()) for weights, biases in self.layers]
+        layers, speaker = (
+            [(weights[own].copy(), biases[own].copy()) for weights, biases in part]
+            for part in (self.layers, self.speaker)
         )
+        return replace(self, layers=layers, speaker=speaker)
 
     def require_fit(self, wanted: dict[str, Any], source: str) -> None:
         for key, value in wanted.items():
@@ -47,25 +60,27 @@ class Policy:
 
     def save(self, path: Path) -> None:
         arrays: Arrays = {}
-        for depth, (weights, biases) in enumerate(self.layers):
-            arrays |= {f"weights.{depth}": weights, f"biases.{depth}": biases}
-        store(path, "policy", arrays, {name: value for name, value in vars(self).items() if name != "layers"})
+        for prefix, layers in (("", self.layers), ("speaker.", self.speaker)):
+            for depth, (weights, biases) in enumerate(layers):
+                arrays |= {f"{prefix}weights.{depth}": weights, f"{prefix}biases.{depth}": biases}
+        store(path, "policy", arrays, {name: getattr(self, name) for name in _HEADER})
 
 
 def load_policy(name: str) -> Policy:
     """Read a shipped policy, a policy file, or the policy in a training folder."""
     path = shipped.locate("policies", name)
     arrays, header = restore(path / "policy.safetensors" if path.is_dir() else path, "policy")
+
+    def layers(prefix: str) -> Layers:
+        depths = range(sum(key.startswith(f"{prefix}weights.") for key in arrays))
+        return [(arrays[f"{prefix}weights.{depth}"], arrays[f"{prefix}biases.{depth}"]) for depth in depths]
+
     try:
-        layers = [
-            (arrays[f"weights.{depth}"], arrays[f"biases.{depth}"]) for depth in range(len(arrays) // 2)
-        ]
         policy = Policy(
-            header["algorithm"], layers, dict(header["fit"]), header["reward_scale"], header["command"]
+            layers=layers(""), speaker=layers("speaker."), **{key: header[key] for key in _HEADER}
         )
-        with np.errstate(all="ignore"):
-            sound = np.isfinite(policy.values(np.ones((1, 1, layers[0][0].shape[1]), np.float32))).all()
-    except (KeyError, IndexError, TypeError, ValueError):
+        sound = bool(policy.layers) and all(np.isfinite(array).all() for array in arrays.values())
+    except KeyError:
         sound = False
     if not sound:
         raise InputError(f"{path}: the policy's weights are incomplete or not finite; train it again")

@@ -51,7 +51,7 @@ def _millimetres(points: np.ndarray, others: np.ndarray) -> np.ndarray:
 class Convention:
     def __init__(self, scenario: SpreadScenario, batch: int) -> None:
         self.roadmap = spread_roadmap(scenario)
-        self._steps = scenario.episode_steps
+        self._steps, self._frozen = scenario.episode_steps, scenario.frozen_priors
         self._model = Spread(
             scenario.model_copy(update={"action_noise": 0.0, "end_when_covered": False}), batch
         )
@@ -61,6 +61,9 @@ class Convention:
 
     def roll_out(self, starts: np.ndarray, landmarks: np.ndarray) -> Rollout:
         """The blueprints for episodes that begin at rest, from points [batch, agents, 2]."""
+        if self._frozen:
+            standing = np.repeat(starts[:, np.newaxis], self._steps + 1, axis=1).astype(np.float32)
+            return Rollout(standing, np.zeros((len(starts), self._steps, starts.shape[1]), np.int64))
         waypoints = self._waypoints(starts, landmarks)
         model = self._model
         model.reset()

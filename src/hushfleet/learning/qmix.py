@@ -7,9 +7,12 @@ import torch
 
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import epsilon_greedy, schedules
+from hushfleet.learning.actors import GruActor
 from hushfleet.learning.networks import TensorLayers, Trainable, forward, initial_layers, open_device
 from hushfleet.learning.policy import Layers, Policy
+from hushfleet.learning.recurrent import gru, gru_layers
 from hushfleet.learning.replay import Replay
+from hushfleet.learning.returns import lambda_returns
 from hushfleet.learning.storage import Arrays
 from hushfleet.learning.tasks import Task, task_type
 from hushfleet.scenario import Scenario
@@ -43,26 +46,14 @@ def mix(hypernetwork: TensorLayers, values: torch.Tensor, states: torch.Tensor) 
     return (torch.nn.functional.elu(hidden) * second.abs()).sum(dim=1) + offset[:, 0]
 
 
-def lambda_returns(
-    episodes: Episodes, next_values: np.ndarray, gamma: float, td_lambda: float, reward_scale: float = 1.0
-) -> np.ndarray:
-    """Targets [episodes, steps]. A truncated episode bootstraps at its end; a terminated one does not."""
-    next_values = next_values * ~episodes.terminated
-    carried = np.zeros_like(next_values)
-    carried[:, :-1] = td_lambda * episodes.running[:, 1:]
-    returns = reward_scale * episodes.rewards + gamma * (1 - carried) * next_values
-    for step in reversed(range(returns.shape[1] - 1)):
-        returns[:, step] += gamma * carried[:, step] * returns[:, step + 1]
-    return returns.astype(np.float32)
-
-
 def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.random.Generator) -> Episodes:
     task.reset(seed)
     features, states, steps = [task.features()], [task.state()], []
     batch, agents, size = features[0].shape
     running = np.ones(batch, np.bool_)
+    act = GruActor(policy) if policy.algorithm == "qmix-gru" else policy.values
     for _ in range(task.horizon):
-        values = policy.values(features[-1].reshape(1, -1, size)).reshape(batch, agents, -1)
+        values = act(features[-1].reshape(1, -1, size)).reshape(batch, agents, -1)
         actions = epsilon_greedy(values, epsilon, random)
         rewards, terminated, truncated = task.advance(actions)
         steps.append((actions, (rewards * running).astype(np.float32), terminated, running))
@@ -84,12 +75,21 @@ class QmixTrainer:
         _, agents, size = task.features().shape
         if 4 * learning.worlds * task.horizon * agents * size > 2**30:
             raise InputError("learning.worlds: one round of episodes would take over 1 GiB; use fewer worlds")
-        agent = initial_layers([size, *learning.hidden, task.action_count], 1, random)
+        if learning.start:
+            raise InputError("learning.start: a QMIX policy holds no mixer to go on from; use --resume")
+        if learning.recurrent:
+            agent = gru_layers(size, learning.hidden[0], task.action_count, random)
+        else:
+            agent = initial_layers([size, *learning.hidden, task.action_count], 1, random)
         self._network = Trainable(agent + mixer_layers(task.state().shape[1], agents, random), self._device)
         self._replay = Replay(max(1, learning.replay // task.horizon))
 
     def policy(self) -> Policy:
-        return Policy("qmix", self._network.arrays()[:-MIXER_LAYERS], self._task.fit)
+        return Policy(
+            "qmix-gru" if self._learning.recurrent else "qmix",
+            self._network.arrays()[:-MIXER_LAYERS],
+            self._task.fit,
+        )
 
     def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
         """Play one episode in each world, then learn. Returns the new step count, and figures for the log."""
@@ -109,20 +109,32 @@ class QmixTrainer:
             torch.as_tensor(array, device=self._device)
             for array in (episodes.features, episodes.states, episodes.actions, episodes.running)
         )
-        features = features.view(1, -1, size)
+
+        def agent_values(layers: TensorLayers) -> torch.Tensor:
+            if not learning.recurrent:
+                return forward(layers[:-MIXER_LAYERS], features.view(1, -1, size)).view(
+                    count, times, agents, -1
+                )
+            q, _ = gru(layers[:-MIXER_LAYERS], features.transpose(0, 1).flatten(1, 2), None)
+            return q.view(times, count, agents, -1).transpose(0, 1)
 
         def team_values(
             layers: TensorLayers, q: torch.Tensor, chosen: torch.Tensor, when: slice
         ) -> torch.Tensor:
-            own = q[:, when].gather(-1, chosen[..., None]).view(-1, agents)
+            own = q[:, when].gather(-1, chosen[..., None]).reshape(-1, agents)
             return mix(layers[-MIXER_LAYERS:], own, states[:, when].flatten(0, 1)).view(count, -1)
 
-        q = forward(network.layers[:-MIXER_LAYERS], features).view(count, times, agents, -1)
+        q = agent_values(network.layers)
         with torch.no_grad():
-            target_q = forward(network.target[:-MIXER_LAYERS], features).view(q.shape)
+            target_q = agent_values(network.target)
             following = team_values(network.target, target_q, q[:, 1:].argmax(dim=-1), slice(1, None))
         targets = lambda_returns(
-            episodes, following.cpu().numpy(), learning.gamma, learning.td_lambda, learning.reward_scale
+            learning.reward_scale * episodes.rewards,
+            following.cpu().numpy(),
+            episodes.terminated,
+            episodes.running,
+            learning.gamma,
+            learning.td_lambda,
         )
         values = team_values(network.layers, q, actions, slice(-1))
         errors = (values - torch.as_tensor(targets, device=self._device)) * running
@@ -130,7 +142,7 @@ class QmixTrainer:
 
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
         task = task_type(self._scenario)(self._scenario, episodes)
-        return _figures(task, play(task, self.policy(), seed, 0.0, self._random))
+        return _figures(task, play(task, self.policy(), seed, 0.0, self._random)) | {"episodes": episodes}
 
     def snapshot(self) -> Arrays:
         return self._network.snapshot() | self._replay.snapshot("replay")
@@ -141,4 +153,7 @@ class QmixTrainer:
 
 
 def _figures(task: Task, played: Episodes) -> dict[str, float]:
-    return {"return_per_agent": float(played.rewards.sum(axis=1).mean())} | task.metrics()
+    return {
+        "return_per_agent": float(played.rewards.sum(axis=1).mean()),
+        "utility_per_step": float(played.rewards.sum() / played.running.sum()),
+    } | task.metrics()

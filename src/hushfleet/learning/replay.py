@@ -22,7 +22,8 @@ class Replay:
     def __len__(self) -> int:
         return min(self._added, self._capacity)
 
-    def add(self, columns: Sequence[np.ndarray]) -> None:
+    def add(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        """Returns the rows that were written."""
         if not self._columns:
             self._allocate(columns)
         count = len(columns[0])
@@ -30,13 +31,20 @@ class Replay:
         for kept, new in zip(self._columns, columns, strict=True):
             kept[rows] = new[-self._capacity :]
         self._added += count
+        return rows
 
     def sample(self, count: int, random: np.random.Generator) -> list[np.ndarray]:
-        rows = random.integers(len(self), size=count)
+        return self.take(random.integers(len(self), size=count))
+
+    def take(self, rows: np.ndarray) -> list[np.ndarray]:
         return [column.take(rows, axis=0) for column in self._columns]
 
+    def columns(self) -> list[np.ndarray]:
+        """Writable views of the rows in use."""
+        return [column[: len(self)] for column in self._columns]
+
     def snapshot(self, name: str) -> Arrays:
-        columns = {f"{name}.{index}": column[: len(self)] for index, column in enumerate(self._columns)}
+        columns = {f"{name}.{index}": column for index, column in enumerate(self.columns())}
         return columns | {f"{name}.counts": np.array([self._added, len(self._columns)])}
 
     def resume(self, arrays: Arrays, name: str) -> None:

@@ -1,7 +1,6 @@
 """Policies and checkpoints on disk: safetensors, with a JSON header that carries a version."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,16 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from hushfleet.errors import InputError
+from hushfleet.files import write_atomically
 
 FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray]
 
 
 def store(path: Path, kind: str, arrays: Arrays, header: dict[str, Any]) -> None:
-    """Replace the file all at once, so that a crash leaves the old one whole."""
     text = json.dumps({"kind": kind, "version": FORMAT_VERSION} | header)
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(save(contiguous, metadata={"hushfleet": text}))
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    write_atomically(path, save(contiguous, metadata={"hushfleet": text}))
 
 
 def restore(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:

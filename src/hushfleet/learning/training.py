@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
 from hushfleet.errors import InputError, RunError
+from hushfleet.files import sole_use
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays, restore, store
 from hushfleet.learning.tasks import episode_length
@@ -20,7 +20,7 @@ from hushfleet.loading import load_scenario
 from hushfleet.results import SCENARIO, claim_folder
 from hushfleet.scenario import Scenario
 
-TRAINERS = {"dqn": "dqn_training:DqnTrainer", "qmix": "qmix:QmixTrainer"}
+TRAINERS = {"dqn": "dqn_training:DqnTrainer", "qmix": "qmix:QmixTrainer", "a3c": "a3c:A3cTrainer"}
 POLICY, CHECKPOINT, LOG = "policy.safetensors", "checkpoint.safetensors", "log.jsonl"
 CHECKPOINT_S = 20.0
 EVALUATION_SEED = 2**31  # training draws its worlds' seeds from 2**32 up
@@ -42,6 +42,11 @@ def make_trainer(scenario: Scenario, random: np.random.Generator) -> Trainer:
     return getattr(import_module(f"hushfleet.learning.{module}"), attribute)(scenario, random)
 
 
+def evaluate(trainer: Trainer, scenario: Scenario) -> dict[str, float]:
+    """Figures from episodes that no training has seen."""
+    return trainer.evaluate(EVALUATION_SEED, max(10, EVALUATION_STEPS // episode_length(scenario)))
+
+
 def train(
     scenario: Scenario,
     out: str | Path,
@@ -57,15 +62,11 @@ def train(
         _require_same(scenario, load_scenario(folder / SCENARIO), folder)
     else:
         claim_folder(folder, scenario)
-    try:
-        with FileLock(folder / ".lock", timeout=0), threadpool_limits(1):
-            cpu_s = _run_rounds(trainer, random, scenario.learning.steps, folder, on_round)
-            replace(trainer.policy(), command=command).save(folder / POLICY)
-            episodes = max(10, EVALUATION_STEPS // episode_length(scenario))
-            figures = trainer.evaluate(EVALUATION_SEED, episodes)
-    except Timeout:
-        raise InputError(f"{folder}: another training is using it; wait for that one to end") from None
-    return figures | {"episodes": episodes, "cpu_s": round(cpu_s, 2), "policy": str(folder / POLICY)}
+    with sole_use(folder), threadpool_limits(1):
+        cpu_s = _run_rounds(trainer, random, scenario.learning.steps, folder, on_round)
+        replace(trainer.policy(), command=command).save(folder / POLICY)
+        figures = evaluate(trainer, scenario)
+    return figures | {"cpu_s": round(cpu_s, 2), "policy": str(folder / POLICY)}
 
 
 def _require_same(scenario: Scenario, earlier: Scenario, folder: Path) -> None:

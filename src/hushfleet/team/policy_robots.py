@@ -1,16 +1,15 @@
 """Which robot a scenario's policy calls for, and the combinations of keys that make no sense."""
 
-from hushfleet.comms.sharing import RANKINGS
+from hushfleet.comms.protocols import require_protocol
+from hushfleet.comms.symbols import SYMBOLIC
 from hushfleet.errors import InputError
 from hushfleet.learning.features import fit_of
 from hushfleet.learning.policy import load_policy
 from hushfleet.scenario import Scenario
+from hushfleet.team.dqn_robot import DqnRobot
 from hushfleet.team.roles import PLANNERS, Robot
-from hushfleet.team.sharing_robot import SharingRobot
 from hushfleet.team.silent_robot import SilentRobot
 from hushfleet.worlds import make_world
-
-MAX_SHARED_ACTIONS = 256  # a broadcast spends one byte on an action
 
 
 def robot_for_policy(scenario: Scenario, index: int) -> Robot:
@@ -18,18 +17,26 @@ def robot_for_policy(scenario: Scenario, index: int) -> Robot:
     if (scenario.priors or scenario.policy == "blueprint") and scenario.world not in PLANNERS:
         key = "priors" if scenario.priors else "policy"
         raise InputError(f"{key}: {scenario.world} has no blueprint; only {' and '.join(PLANNERS)} do")
-    policy = None
-    if scenario.policy not in ("random", "blueprint"):
-        policy = load_policy(scenario.policy)
+    policy = None if scenario.policy in ("random", "blueprint") else load_policy(scenario.policy)
+    algorithm = policy.algorithm if policy else scenario.policy
+    require_protocol(scenario, algorithm, world)
+    if policy:
         policy.require_fit(fit_of(scenario, world), scenario.policy)
-        policy = policy.of_robot(index)
-    if scenario.policy == "random" or (policy and policy.algorithm == "dqn"):
-        if scenario.protocol not in ("none", *RANKINGS):
-            raise InputError(f"protocol: on {scenario.world}, choose from none, {', '.join(RANKINGS)}")
-        if scenario.protocol != "none" and world.action_count > MAX_SHARED_ACTIONS:
-            raise InputError(f"protocol: it carries at most {MAX_SHARED_ACTIONS} actions; set protocol=none")
-        return SharingRobot(scenario, index, world, policy)
-    if scenario.protocol != "none" or scenario.learning.online:
-        key, mend = ("learning.online", "false") if scenario.learning.online else ("protocol", "none")
-        raise InputError(f"{key}: only a DQN policy shares transitions and learns online; set {key}={mend}")
+        if bool(policy.speaker) != (scenario.protocol in SYMBOLIC):
+            trained = (
+                f"with symbols; choose from {', '.join(SYMBOLIC)}" if policy.speaker else "without symbols"
+            )
+            raise InputError(
+                f"protocol: {scenario.policy} was trained {trained}, or train one with this protocol"
+            )
+    if scenario.protocol == "surprise" and not scenario.learning.online:
+        raise InputError("protocol: a DQN is surprised by what it remembers; set learning.online=true")
+    if algorithm in ("random", "dqn"):
+        return DqnRobot(scenario, index, world, policy)
+    if scenario.learning.online:
+        raise InputError("learning.online: only a DQN learns during a run; set learning.online=false")
+    if policy and algorithm == "a3c":
+        from hushfleet.team.a3c_robot import A3cRobot  # imports torch
+
+        return A3cRobot(scenario, index, world, policy)
     return SilentRobot(scenario, index, world, policy)

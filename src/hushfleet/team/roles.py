@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
 from hushfleet.maps import Roadmap
 from hushfleet.records import Action, Observation
 from hushfleet.scenario import Scenario
+
+_ROBOT_STREAM = 2
 
 
 class Decision(NamedTuple):
@@ -31,12 +35,12 @@ class Robot(ABC):
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
         """Take in the robot's own sensors and the broadcasts that reached it. Steps may be skipped."""
 
-    @abstractmethod
     def plan_request(self) -> Knowledge | None:
         """What the robot's own planner should plan from, if the robot needs a new blueprint."""
+        return None
 
-    @abstractmethod
-    def adopt(self, blueprint: Blueprint) -> None: ...
+    def adopt(self, blueprint: Blueprint) -> None:
+        raise NotImplementedError("this robot asked for no blueprint")
 
     @abstractmethod
     def act(self) -> Decision: ...
@@ -78,6 +82,10 @@ def uses_planner(scenario: Scenario) -> bool:
 
 def make_planner(scenario: Scenario) -> Planner:
     return _named(PLANNERS[scenario.world])(_as_robots_know_it(scenario))
+
+
+def robot_random(scenario: Scenario, index: int) -> np.random.Generator:
+    return np.random.default_rng([scenario.seed, _ROBOT_STREAM, index])
 
 
 def robot_names(scenario: Scenario) -> list[str]:

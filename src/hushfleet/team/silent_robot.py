@@ -1,5 +1,7 @@
 """A robot that never speaks: it follows its blueprint, or a QMIX policy that takes priors from it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
@@ -9,6 +11,14 @@ from hushfleet.records import Observation
 from hushfleet.scenario import Scenario
 from hushfleet.team.roles import Decision, Robot, uses_planner
 from hushfleet.worlds.base import World
+
+
+def _actor(policy: Policy) -> Callable[[np.ndarray], np.ndarray]:
+    if policy.algorithm == "qmix":
+        return policy.values
+    from hushfleet.learning.actors import GruActor  # only a recurrent policy pays for torch
+
+    return GruActor(policy)
 
 
 class SilentRobot(Robot):
@@ -27,6 +37,8 @@ class SilentRobot(Robot):
         if observation.episode != self._episode:
             self._episode, self._blueprint = observation.episode, None
             self._began = observation.step - observation.episode_step
+            if self._policy:
+                self._values = _actor(self._policy)
 
     def plan_request(self) -> Knowledge | None:
         return Knowledge(self._began, self._episode) if self._plans and not self._blueprint else None
@@ -42,5 +54,5 @@ class SilentRobot(Robot):
         else:
             plan = blueprint.positions.reshape(1, -1, blueprint.robots, 2) if blueprint else None
             values: np.ndarray = self._seen.values.astype(self._dtype)[np.newaxis, np.newaxis]
-            action = self._policy.values(self._view(values, slice(index, index + 1), step, plan)).argmax()
+            action = self._values(self._view(values, slice(index, index + 1), step, plan)).argmax()
         return Decision(int(action), blueprint=blueprint.short_id if blueprint else 0)

@@ -142,7 +142,7 @@ class Apples(GridWorld):
         super().__init__(scenario, batch, scenario.episode_steps, layout)
         cell = (self.width, self.height)
         categories = cell + (2,) * apples + cell * (self.agents - 1)
-        self.senses = Senses((len(categories),), symbolic_dtype(categories), categories)
+        self.senses = Senses((len(categories),), symbolic_dtype(categories), categories, has_cell=True)
         self.left = np.zeros((batch, apples), np.bool_)
         self._scenario = scenario
         self.rearrange(replace(layout, move_actions=tuple(range(MOVES))))

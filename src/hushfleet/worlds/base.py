@@ -23,6 +23,7 @@ class Senses(NamedTuple):
     shape: tuple[int, ...]
     dtype: type
     categories: tuple[int, ...] = ()  # for symbolic observations, how many values each entry takes
+    has_cell: bool = False  # whether the first two entries are the agent's own x and y
 
 
 class Outcome(NamedTuple):

@@ -69,6 +69,7 @@ class SpreadScenario(Scenario):
     episode_steps: EpisodeSteps = 25
     action_noise: float = Field(0.0, ge=0, le=10)
     end_when_covered: bool = False
+    frozen_priors: bool = False  # a control: the blueprint leaves everyone at the start
     # Discs [x, y, radius], in metres.
     obstacles: list[tuple[float, float, Annotated[float, Field(gt=0)]]] = Field([], max_length=1000)
 

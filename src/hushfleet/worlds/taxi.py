@@ -246,7 +246,7 @@ class Taxi(GridWorld):
         super().__init__(scenario, batch, scenario.episode_steps, layout)
         stands, cell = len(layout.resources) + 1, (self.width, self.height)
         categories = (*cell, stands) + (stands, stands) * passengers + (*cell, 2) * (taxis - 1)
-        self.senses = Senses((len(categories),), symbolic_dtype(categories), categories)
+        self.senses = Senses((len(categories),), symbolic_dtype(categories), categories, has_cell=True)
         self.bound_for = np.zeros((batch, taxis), np.int64)
         self.waiting = np.zeros((batch, passengers, 2), np.int64)
         self._scenario = scenario

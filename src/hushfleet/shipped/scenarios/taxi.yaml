@@ -7,10 +7,14 @@ policy: taxi
 protocol: mandatory
 learning:
   algorithm: dqn
-  steps: 2000000
-  worlds: 128
-  gamma: 0.9
-  replay: 400000
+  steps: 1500000
+  worlds: 64
+  hidden: [96, 96]
+  batch: 128
+  rate: 0.004
+  target_rate: 0.4
+  exploration: 0.02
+  prioritised: true
   reward_scale: 0.05
   online: true
 perturbations:

@@ -1,0 +1,129 @@
+"""What the trainers of independent learners share: the worlds, the radio, the speakers and the figures."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from hushfleet.comms.protocols import require_protocol
+from hushfleet.comms.symbols import SYMBOLIC, VOCABULARY
+from hushfleet.errors import InputError
+from hushfleet.learning.airwaves import Airwaves
+from hushfleet.learning.features import Encoder, fit_of, flat_observations
+from hushfleet.learning.networks import Trainable
+from hushfleet.learning.policy import Layers, Policy, load_policy
+from hushfleet.learning.speakers import Speakers, speaker_layers
+from hushfleet.learning.storage import Arrays
+from hushfleet.scenario import Scenario
+from hushfleet.worlds import make_world
+from hushfleet.worlds.base import Outcome
+
+
+def round_seed(seed: int, steps: int) -> int:
+    """The worlds' seed for a round. It is the same for every protocol, and above all evaluation seeds."""
+    return int(np.random.default_rng([seed, steps]).integers(2**32, 2**62))
+
+
+class IndependentTrainer(ABC):
+    """Arrays run [agents, worlds], as the stacked networks do."""
+
+    network: Trainable
+    symbol_layer: int  # the layer whose last rows read the symbols
+
+    def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
+        if scenario.priors:
+            raise InputError("priors: only QMIX takes them; set learning.algorithm=qmix or priors=false")
+        self.scenario, self.learning, self.random = scenario, scenario.learning, random
+        self.world = make_world(scenario, scenario.learning.worlds)
+        require_protocol(scenario, self.learning.algorithm, self.world)
+        talks = scenario.protocol in SYMBOLIC
+        self.encode = Encoder(self.world.senses, speakers=scenario.agents * talks)
+        self.start = self._first_policy(talks)
+        self.speakers = Speakers(self.start.speaker, scenario, random) if talks else None
+
+    def policy(self) -> Policy:
+        speaker = self.speakers.network.arrays() if self.speakers else []
+        return replace(self.start, layers=self.network.arrays(), speaker=speaker)
+
+    def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
+        """Go on from `steps` in freshly seeded worlds. Returns the new count, and figures for the log."""
+        self._begin(round_seed(self.scenario.seed, steps))
+        self.play(steps)
+        return steps + self.played, self._rates()
+
+    def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
+        batches = []
+        for first in range(0, episodes, self.world.batch):
+            self._begin(seed + first)
+            self.play(None)
+            batches.append((self.played, self.reward, self.utility, self.air.bytes))
+        self.played, self.reward, self.utility, self.air.bytes = map(sum, zip(*batches, strict=True))
+        episodes = len(batches) * self.world.batch
+        return {"return_per_agent": self.reward / episodes, "episodes": episodes} | self._rates()
+
+    def observe(self) -> np.ndarray:
+        """Observations, followed by the symbols heard."""
+        seen = flat_observations(self.world).swapaxes(0, 1)
+        return np.concatenate([seen, self.speakers.heard], axis=-1) if self.speakers else seen
+
+    def advance(self, actions: np.ndarray, running: np.ndarray) -> Outcome:
+        outcome = self.world.advance(actions.T)
+        self.played += int(running.sum())
+        self.reward += float(outcome.rewards[running].sum()) / self.world.agents
+        self.utility += float(outcome.utility[running].sum())
+        return outcome
+
+    def snapshot(self) -> Arrays:
+        return self.network.snapshot() | (self.speakers.network.snapshot("speaker.") if self.speakers else {})
+
+    def resume(self, arrays: Arrays) -> None:
+        self.network.resume(arrays)
+        if self.speakers:
+            self.speakers.network.resume(arrays, "speaker.")
+
+    @abstractmethod
+    def play(self, steps: int | None) -> None:
+        """Learn for one round after this many steps. Given None, play one episode in each world instead."""
+
+    @abstractmethod
+    def fresh_layers(self) -> tuple[Layers, int]:
+        """New action networks, and the size of a speaker's input."""
+
+    def _rates(self) -> dict[str, float]:
+        totals = {"reward": self.reward, "utility": self.utility, "bytes": self.air.bytes}
+        return {f"{name}_per_step": float(total / self.played) for name, total in totals.items()}
+
+    def _begin(self, seed: int) -> None:
+        self.world.seed(seed)
+        self.world.reset()
+        self.air = Airwaves(self.scenario.channel, self.world, self.random)
+        self.played, self.reward, self.utility = 0, 0.0, 0.0
+        if self.speakers:
+            self.speakers.begin_round(self.air, self.world.batch)
+
+    def _first_policy(self, talks: bool) -> Policy:
+        learning, agents = self.learning, self.scenario.agents
+        layers, speaker_inputs = self.fresh_layers()
+        fit = fit_of(self.scenario, self.world)
+        speaker = speaker_layers(speaker_inputs, agents, self.random) if talks else []
+        if not learning.start:
+            return Policy(learning.algorithm, layers, fit, learning.reward_scale, speaker=speaker)
+        start = load_policy(learning.start)
+        start.require_fit(fit, learning.start)
+        if start.algorithm != learning.algorithm:
+            raise InputError(
+                f"learning.start: this is a {start.algorithm} policy, not a {learning.algorithm} one"
+            )
+        if start.speaker and not talks:
+            raise InputError(
+                f"learning.start: this policy listens to symbols; set protocol to one of {SYMBOLIC}"
+            )
+        if talks and not start.speaker:  # a silent team starts out deaf to its new symbols
+            grown = list(start.layers)
+            weights, biases = grown[self.symbol_layer]
+            grown[self.symbol_layer] = (
+                np.pad(weights, [(0, 0), (0, agents * (VOCABULARY - 1)), (0, 0)]),
+                biases,
+            )
+            start = replace(start, layers=grown, speaker=speaker)
+        return start

@@ -1,0 +1,1 @@
+"""Seeds by arms by K: running studies, and what their results say."""

@@ -1,0 +1,171 @@
+"""The pieces of a study. A job is a function of its arguments alone, so it may run anywhere, or twice."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hushfleet.errors import InputError
+from hushfleet.learning.independent import IndependentTrainer, round_seed
+from hushfleet.learning.training import Trainer, evaluate, make_trainer
+from hushfleet.loading import load_scenario
+from hushfleet.perturbation import Perturbation
+from hushfleet.scenario import Scenario
+from hushfleet.settings import check
+from hushfleet.studies.results import Row
+from hushfleet.studies.study import Study
+from hushfleet.team.loop import Team
+from hushfleet.worlds import make_world
+from hushfleet.worlds.base import World
+from hushfleet.worlds.schedule import Schedule
+
+STRETCHES = 20  # at most this many rows for each phase
+SHARED = ""  # the arm of the training that a resilience study's arms all start from
+REFERENCE_WORLDS, REFERENCE_STEPS = 16, 200
+
+
+class Job(NamedTuple):
+    study: Study
+    arm: str
+    seed: int
+    scenario: Scenario
+
+    @property
+    def waits(self) -> bool:
+        """Whether it needs its seed's shared policy."""
+        return self.study.kind == "resilience" and self.arm != SHARED
+
+    @property
+    def trains(self) -> bool:
+        return self.study.kind != "runs" and self.scenario.policy != "blueprint"
+
+
+def jobs_of(study: Study) -> list[Job]:
+    """In the order of their seeds. Every arm's scenario is tried first, so that a study fails at once or not at all."""
+    arms = ({SHARED: {}} if study.kind == "resilience" else {}) | {
+        name: study.adapt | keys for name, keys in study.arms.items()
+    }
+    first = []
+    for name, keys in arms.items():
+        try:
+            first.append(Job(study, name, 0, load_scenario(study.scenario, study.set | keys)))
+            _rehearse(first[-1])
+        except InputError as error:
+            raise InputError(f"{study.name}: {f'arm {name}: ' if name else ''}{error}") from None
+    return [
+        job._replace(seed=seed, scenario=job.scenario.model_copy(update={"seed": job.scenario.seed + seed}))
+        for seed in range(study.seeds)
+        for job in first
+    ]
+
+
+def _rehearse(job: Job) -> None:
+    if not job.trains:
+        Team(job.scenario)
+    elif not isinstance(trainer := make_trainer(job.scenario, np.random.default_rng(0)), IndependentTrainer):
+        if job.study.kind == "resilience":
+            raise InputError("learning.algorithm: a resilience study needs dqn or a3c")
+    elif job.arm == SHARED:
+        _perturb(trainer.world, job, max(job.study.k), 0)
+
+
+def work(job: Job, shared_policy: bytes = b"") -> tuple[list[Row], bytes]:
+    """Returns the job's rows and, from a shared training, its policy."""
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "policy.safetensors")
+        if job.waits:
+            path.write_bytes(shared_policy)
+            return list(_adapt(job, path)), b""
+        if not job.trains:
+            return _run(job), b""
+        trainer = make_trainer(job.scenario, np.random.default_rng(job.scenario.seed))
+        rows = _learn(job, trainer, "train", 0, job.scenario.learning.steps)
+        if job.arm != SHARED:
+            final = evaluate(trainer, job.scenario)
+            return [
+                *rows,
+                *_rows(job, "final", [(1, final["utility_per_step"], final.get("bytes_per_step", 0))]),
+            ], b""
+        trainer.policy().save(path)
+        return rows, path.read_bytes()
+
+
+def _run(job: Job) -> list[Row]:
+    steps = (turn.step for turn in Team(job.scenario).turns())
+    return _rows(job, "run", [(1, step.utility, int(step.sent_bytes.sum())) for step in steps])
+
+
+def _adapt(job: Job, policy: Path) -> Iterator[Row]:
+    """Settle under the arm's protocol, then branch: once unperturbed, and once for each K and sample."""
+    study, learning = job.study, job.scenario.learning.model_copy(update={"start": str(policy)})
+    scenario = job.scenario.model_copy(update={"learning": learning})
+    settled = make_trainer(scenario, np.random.default_rng(scenario.seed))
+    # Counting on from the first training keeps these episodes apart from its own.
+    yield from _learn(job, settled, "settle", learning.steps, study.settle_steps)
+    snapshot = settled.snapshot()
+    for k, sample in [(0.0, 0), *((k, sample) for k in study.k for sample in range(study.samples))]:
+        trainer = cast(
+            IndependentTrainer, make_trainer(scenario, np.random.default_rng([scenario.seed, sample]))
+        )
+        trainer.resume(snapshot)
+        _perturb(trainer.world, job, k, sample)
+        rows = _learn(job, trainer, "adapt", 2 * learning.steps + study.settle_steps, study.adapt_steps)
+        reference = _reference(job, k, sample)
+        yield from (row._replace(k=k, sample=sample, reference=reference) for row in rows)
+
+
+def _perturb(world: World, job: Job, k: float, sample: int) -> None:
+    """Every arm of a seed gets the same draws."""
+    if k:
+        keys: dict[str, Any] = job.study.perturbation | {
+            "k": k,
+            "seed": round_seed(job.scenario.seed, sample),
+        }
+        world.seed(0)
+        world.reset()
+        perturbed = job.scenario.model_copy(
+            update={"perturbations": [check(Perturbation, keys, "perturbation")]}
+        )
+        schedule = Schedule(perturbed, world)
+        schedule.fire_due(0, 0)
+
+
+def _reference(job: Job, k: float, sample: int) -> float | None:
+    world: Any = make_world(job.scenario, REFERENCE_WORLDS)
+    if not hasattr(world, "scripted_actions"):
+        return None
+    _perturb(world, job, k, sample)
+    world.seed(round_seed(job.scenario.seed, sample))
+    world.reset()
+    total = 0.0
+    for _ in range(REFERENCE_STEPS):
+        outcome = world.advance(world.scripted_actions())
+        total += outcome.utility.mean()
+        world.reset(outcome.terminated | outcome.truncated)
+    return _rounded(total / REFERENCE_STEPS * job.study.per_steps)
+
+
+def _learn(job: Job, trainer: Trainer, phase: str, origin: int, length: int) -> list[Row]:
+    steps, rounds = origin, []
+    while steps < origin + length:
+        after, figures = trainer.train_round(steps)
+        rounds.append((after - steps, figures["utility_per_step"], figures.get("bytes_per_step", 0.0)))
+        steps = after
+    return _rows(job, phase, rounds)
+
+
+def _rows(job: Job, phase: str, pieces: list[tuple[int, float, float]]) -> list[Row]:
+    """Merge pieces of (steps, utility per step, bytes per step) into stretches."""
+    rows, step = [], 0
+    for stretch in np.array_split(np.array(pieces), min(STRETCHES, len(pieces))) if pieces else []:
+        step += int(stretch[:, 0].sum())
+        means = np.average(stretch[:, 1:], axis=0, weights=stretch[:, 0]) * job.study.per_steps
+        rows.append(Row(job.arm, job.seed, phase, 0.0, 0, step, *map(_rounded, means)))
+    return rows
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

@@ -1,0 +1,236 @@
+"""A study's results: one tidy file, and the tables and curves that follow from it."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.errors import InputError
+from hushfleet.files import read_text, read_yaml, write_atomically
+from hushfleet.resilience import Estimate, c_k
+from hushfleet.settings import check
+from hushfleet.studies.study import Study
+
+STUDY, RESULTS = "study.yaml", "results.csv"
+RECOVERED = 0.9  # of the reference utility
+RESAMPLES = 2000
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+class Row(NamedTuple):
+    """One stretch of one seed. Utility, bytes and the reference are for the study's `per_steps`."""
+
+    arm: str  # empty for the first training of a resilience study, which all arms share
+    seed: int
+    phase: str  # train, settle, adapt, run, or final for the evaluation after `train`
+    k: float  # 0 where nothing is perturbed
+    sample: int
+    step: int  # since the phase began, at the end of this stretch, summed over the worlds
+    utility: float
+    bytes: float
+    reference: float | None = None  # what a scripted team that sees the truth makes of the same world
+
+
+class Table(NamedTuple):
+    name: str  # fit for a file name
+    title: str
+    columns: list[str]
+    rows: list[list[str | Estimate]]
+
+
+class Curve(NamedTuple):
+    """Utility against steps: the mean over seeds, and its 95% interval."""
+
+    arm: str
+    phase: str
+    k: float
+    steps: np.ndarray
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Point(NamedTuple):
+    """What one arm gained, and what it spent."""
+
+    arm: str
+    k: float
+    utility: Estimate
+    bytes: Estimate
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(Row._fields)
+    # A leading apostrophe keeps a spreadsheet from running an arm's name as a formula.
+    writer.writerows(row._replace(arm="'" * row.arm.startswith(_FORMULA_STARTS) + row.arm) for row in rows)
+    write_atomically(path, text.getvalue().encode())
+
+
+def read_rows(path: Path) -> list[Row]:
+    lines = [line for line in csv.reader(io.StringIO(read_text(path, 2**30))) if any(line)]
+    try:
+        if tuple(lines[0]) != Row._fields:
+            raise ValueError
+        return [
+            Row(
+                arm.removeprefix("'"),
+                int(seed),
+                phase,
+                float(k),
+                int(sample),
+                int(step),
+                float(utility),
+                float(sent),
+                float(best) if best else None,
+            )
+            for arm, seed, phase, k, sample, step, utility, sent, best in lines[1:]
+        ]
+    except (IndexError, ValueError):
+        raise InputError(
+            f"{path}: expected the columns {', '.join(Row._fields)}, as `hushfleet study` wrote them"
+        ) from None
+
+
+def is_study(path: Path) -> bool:
+    return (path / STUDY).is_file()
+
+
+def read_results(folder: Path) -> "Results":
+    """The seeds that have finished so far."""
+    study = check(Study, read_yaml(folder / STUDY), str(folder / STUDY))
+    rows = read_rows(folder / RESULTS) if (folder / RESULTS).exists() else []
+    if not rows:
+        raise InputError(f"{folder}: no seed of this study has finished; go on with `hushfleet study`")
+    return Results(study, rows)
+
+
+def _resampled(by_seed: np.ndarray) -> np.ndarray:
+    """Means [resamples, ...] of seeds drawn with replacement."""
+    seeds = len(by_seed)
+    counts = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES)
+    return np.tensordot(counts, by_seed, 1) / seeds
+
+
+def mean_estimate(by_seed: np.ndarray) -> Estimate:
+    if len(by_seed) == 1:
+        return Estimate(float(by_seed[0]), note="an interval needs several seeds")
+    return Estimate(float(by_seed.mean()), *np.quantile(_resampled(by_seed), [0.025, 0.975]).tolist())
+
+
+@dataclass
+class Results:
+    """Every interval is a 95% percentile bootstrap over seeds. Differences between arms are paired by seed."""
+
+    study: Study
+    rows: list[Row]
+
+    def __post_init__(self) -> None:
+        self.seeds = sorted({row.seed for row in self.rows})
+        self._series: dict[tuple[str, str, float], dict[tuple[int, int], list[Row]]] = defaultdict(dict)
+        for row in self.rows:
+            self._series[row.arm, row.phase, row.k].setdefault((row.seed, row.sample), []).append(row)
+
+    def values(self, arm: str, phase: str, k: float = 0.0, column: str = "utility") -> np.ndarray:
+        """One column as [seeds, samples, stretches]. Episodes that end early make some series longer than others."""
+        series = self._series.get((arm, phase, k), {})
+        if {seed for seed, _ in series} != set(self.seeds):
+            raise InputError(f"{RESULTS}: some seeds have no `{phase}` rows for `{arm}`; run the study again")
+        length = min(map(len, series.values()))
+        table = [[getattr(row, column) for row in series[key][:length]] for key in sorted(series)]
+        return np.array(table, np.float64).reshape(len(self.seeds), -1, length)
+
+    def scores(self, arm: str, k: float = 0.0, column: str = "utility") -> np.ndarray:
+        """[seeds, samples]: the mean over all steps after the perturbation, or over the final evaluation or run."""
+        phase = next((each for each in ("adapt", "final") if (arm, each, k) in self._series), "run")
+        return self.values(arm, phase, k, column).mean(axis=-1)
+
+    def curves(self) -> list[Curve]:
+        curves = []
+        for arm, phase, k in self._series:
+            if phase != "final":
+                by_seed = self.values(arm, phase, k).mean(axis=1)
+                low, high = np.quantile(_resampled(by_seed), [0.025, 0.975], axis=0)
+                steps = self.values(arm, phase, k, "step").mean(axis=(0, 1))
+                curves.append(Curve(arm, phase, k, steps, by_seed.mean(axis=0), low, high))
+        return curves
+
+    def points(self) -> list[Point]:
+        return [
+            Point(
+                arm,
+                k,
+                *(mean_estimate(self.scores(arm, k, column).mean(axis=1)) for column in ("utility", "bytes")),
+            )
+            for k in (0.0, *self.study.k)
+            for arm in self.study.arms
+        ]
+
+    def gain(self, arm: str, k: float = 0.0, over: str | None = None) -> Estimate:
+        """Utility above another arm's, by default the first."""
+        baseline = self.scores(over or next(iter(self.study.arms)), k)
+        return mean_estimate((self.scores(arm, k) - baseline).mean(axis=1))
+
+    def recovery(self, arm: str, k: float, share: float = RECOVERED) -> Estimate:
+        """The first step at which the mean over seeds reaches this share of the reference utility."""
+        shares = (self.values(arm, "adapt", k) / self.values(arm, "adapt", k, "reference")).mean(axis=1)
+        steps = np.append(self.values(arm, "adapt", k, "step").mean(axis=(0, 1)), np.inf)
+
+        def first(curves: np.ndarray) -> np.ndarray:
+            return steps[np.insert(curves >= share, len(steps) - 1, True, axis=-1).argmax(axis=-1)]
+
+        value = float(first(shares.mean(axis=0)))
+        if np.isinf(value):
+            return Estimate(None, note=f"not reached; it ends at {shares[:, -1].mean():.0%}")
+        low, high = np.quantile(first(_resampled(shares)), [0.025, 0.975], method="nearest").tolist()
+        return Estimate(value, low, high) if np.isfinite(high) else Estimate(value, note="no upper bound")
+
+    def tables(self) -> list[Table]:
+        study, per = self.study, f"per {self.study.per_steps:,} steps"
+        baseline, points = next(iter(study.arms)), {(point.arm, point.k): point for point in self.points()}
+        if not study.k:
+            rows: list[list[str | Estimate]] = [
+                [arm, points[arm, 0].utility, self.gain(arm), points[arm, 0].bytes] for arm in study.arms
+            ]
+            return [
+                Table(
+                    "utility",
+                    f"Utility and bytes {per}",
+                    ["arm", "utility", f"above {baseline}", "bytes"],
+                    rows,
+                )
+            ]
+
+        def table(
+            name: str, title: str, cell: Callable[[str, float], Estimate], ks: Iterable[float] = study.k
+        ) -> Table:
+            columns = ["arm", *(f"K = {k:g}" if k else "unperturbed" for k in ks)]
+            return Table(name, title, columns, [[arm, *(cell(arm, k) for k in ks)] for arm in study.arms])
+
+        ratios = {
+            (arm, k): c_k(self.scores(arm)[:, 0], self.scores(arm, k), resamples=RESAMPLES)
+            for arm in study.arms
+            for k in study.k
+        }
+        every_k = (0.0, *study.k)
+        tables = [
+            table("c_k", "C_K in expectation", lambda arm, k: ratios[arm, k].expected),
+            table("utility", f"Utility {per}", lambda arm, k: points[arm, k].utility, every_k),
+            table("gain", f"Utility above {baseline}, {per}", self.gain, every_k),
+            table("bytes", f"Bytes {per}", lambda arm, k: points[arm, k].bytes, every_k),
+        ]
+        if study.samples > 1:
+            tables.insert(
+                1, table("worst_c_k", "C_K in the worst world", lambda arm, k: ratios[arm, k].worst_case)
+            )
+        if all(row.reference for row in self.rows if row.phase == "adapt"):
+            tables.append(
+                table("recovery", f"Steps to {RECOVERED:.0%} of the scripted team's utility", self.recovery)
+            )
+        return tables

@@ -1,0 +1,77 @@
+"""The typed study, and reading one from its file or shipped name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from hushfleet import shipped
+from hushfleet.errors import InputError
+from hushfleet.files import read_yaml
+from hushfleet.loading import with_full_paths
+from hushfleet.scenario import Word
+from hushfleet.settings import Settings, check, suggestion
+
+FORMAT_VERSION = 1
+Overrides = dict[str, JsonValue]  # scenario keys, dotted as for --set
+
+
+class Study(Settings):
+    """docs/studies.md explains the three kinds."""
+
+    version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    name: str = Field("", max_length=200)
+    kind: Annotated[Literal["resilience", "training", "runs"], Word]
+    scenario: str
+    seeds: int = Field(10, ge=1, le=10_000)
+    set: Overrides = Field({})
+    arms: dict[str, Overrides] = Field(min_length=1, max_length=100)  # the first is the baseline
+    per_steps: int = Field(1000, ge=1)  # utility and bytes are given for this many steps of one world
+
+    k: list[Annotated[float, Field(gt=0)]] = Field([], max_length=100)
+    samples: int = Field(1, ge=1, le=1000)  # perturbed worlds for each seed and K
+    perturbation: Overrides = Field({"kind": "mixed"})
+    adapt: Overrides = Field({})  # keys that hold once the first training is over
+    settle_steps: int = Field(0, ge=0)  # each arm learns under its own protocol before the perturbation
+    adapt_steps: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _keys_suit_the_kind(self) -> Self:
+        if self.kind == "resilience" and not (self.k and self.adapt_steps):
+            raise ValueError("a resilience study needs `k` and `adapt_steps`")
+        if self.kind != "resilience" and (self.k or self.adapt or self.adapt_steps or self.settle_steps):
+            raise ValueError("only a resilience study takes `k`, `adapt`, `settle_steps` and `adapt_steps`")
+        if len(set(self.k)) < len(self.k) or "" in self.arms:
+            raise ValueError("give each `k` once, and each arm a name")
+        return self
+
+
+def load_study(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    """An override that is not one of the study's own keys is a scenario key, for every arm."""
+    path = shipped.locate("studies", str(source))
+    if not path.is_file():
+        names = list(shipped.catalogue("studies"))
+        raise InputError(f"{source}: no such file or shipped study; {suggestion(str(source), names)}")
+    values = {"name": path.stem} | read_yaml(path)
+    if isinstance(version := values.get("version"), int) and version > FORMAT_VERSION:
+        raise InputError(f"{source}: version: format {version} is newer than this Hushfleet; upgrade it")
+    study = _with_full_paths(check(Study, values, str(source)).model_dump(), path.parent)
+    for key, value in (overrides or {}).items():
+        section, _, rest = key.partition(".")
+        if section not in Study.model_fields:
+            section, rest = "set", key
+        if rest and not isinstance(study[section], dict):
+            raise InputError(f"{source}: `{section}` has no keys of its own; set `{section}` as a whole")
+        study[section] = study[section] | {rest: value} if rest else value
+    return check(
+        Study, _with_full_paths(check(Study, study, str(source)).model_dump(), Path.cwd()), str(source)
+    )
+
+
+def _with_full_paths(study: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if study["scenario"].lower() not in shipped.catalogue("scenarios"):
+        study["scenario"] = str((folder / study["scenario"]).resolve())
+    for overrides in (study["set"], study["adapt"], *study["arms"].values()):
+        with_full_paths(overrides, folder)
+    return study

@@ -1,0 +1,99 @@
+"""A robot with a DQN of its own. It broadcasts transitions or symbols, and can keep learning."""
+
+import numpy as np
+
+from hushfleet.comms.confusion import confusion
+from hushfleet.comms.experience import Experience, pack, stack, unpack
+from hushfleet.comms.sharing import RANKINGS, choose
+from hushfleet.knowledge import Broadcast
+from hushfleet.learning.features import Encoder
+from hushfleet.learning.policy import Policy
+from hushfleet.learning.rehearsal import rehearse
+from hushfleet.records import Observation
+from hushfleet.scenario import Scenario
+from hushfleet.team.roles import Decision, Robot, robot_random
+from hushfleet.team.voice import Voice
+from hushfleet.worlds.base import IDLE, World
+
+
+class DqnRobot(Robot):
+    """With no policy it acts at random, learns nothing, and expects no reward."""
+
+    def __init__(self, scenario: Scenario, index: int, world: World, team: Policy | None) -> None:
+        self._scenario, self._index = scenario, index
+        self._senses, self._action_count = world.senses, world.action_count
+        self._random = robot_random(scenario, index)
+        policy = team.of_robot(index) if team else None
+        self._voice = (
+            Voice(scenario, index, policy.speaker, self._random) if policy and policy.speaker else None
+        )
+        self._encode = Encoder(world.senses, speakers=scenario.agents if self._voice else 0)
+        self._exploration = 0.0 if policy else 1.0
+        self.learner = None
+        if team and policy and scenario.learning.online:
+            from hushfleet.learning.dqn import Dqn  # only a robot that learns pays for torch
+
+            self.learner = Dqn(policy, self._encode, scenario, world, device="cpu")
+            policy = self.learner.policy()
+            self._exploration = scenario.learning.online_exploration
+            if world.senses.has_cell:
+                self.learner.memories[0].remember(rehearse(scenario, team, index, self._random))
+        self._policy = policy
+        self._step = -2
+        self._seen = self._features = np.empty(0)
+        self._values = np.zeros(world.action_count, np.float32)
+        self._confusion = 0.0
+        self._window: list[tuple[Experience, float]] = []
+        self._surprise: Experience | None = None
+
+    def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
+        before, values_before = self._seen, self._values
+        follows = observation.step == self._step + 1 and observation.last_action != IDLE
+        self._step, self._confusion, self._surprise = observation.step, 0.0, None
+        self._seen = observation.values.astype(self._senses.dtype)
+        if self._voice:
+            self._seen = self._voice.listen(self._step, self._seen, heard)
+        if self._policy:
+            self._features = self._encode(self._seen[None, None])
+            self._values = self._policy.values(self._features)[0, 0]
+        if follows:
+            self._remember(observation, before, values_before)
+        if self.learner:
+            memory, learning = self.learner.memories[0], self._scenario.learning
+            for broadcast in [] if self._voice else heard:
+                if told := unpack(broadcast.transitions, self._senses, self._action_count):
+                    memory.remember(told)
+            if len(memory) >= learning.online_batch and self._step % learning.online_every == 0:
+                self.learner.update(learning.online_batch, learning.online_rate, self._random)
+
+    def act(self) -> Decision:
+        explores = self._exploration and self._random.random() < self._exploration
+        action = self._random.integers(self._action_count) if explores else self._values.argmax()
+        return Decision(int(action), self._broadcast(), self._confusion)
+
+    def _remember(self, observation: Observation, before: np.ndarray, values_before: np.ndarray) -> None:
+        after, values_after = self._seen, self._values
+        if observation.terminated or observation.truncated:
+            after = after.copy()
+            after[: len(observation.final_values)] = observation.final_values
+            if self._policy:
+                values_after = self._policy.values(self._encode(after[None, None]))[0, 0]
+        reward, terminated = np.array(observation.reward, np.float32), np.array(observation.terminated)
+        lived = Experience(before, np.array(observation.last_action), reward, after, terminated)
+        self._confusion = float(confusion(lived, values_before, values_after, self._scenario.learning))
+        if self.learner and self.learner.memories[0].remember(lived.pick(np.newaxis))[0]:
+            self._surprise = lived
+        if self._scenario.protocol in RANKINGS:
+            self._window.append((lived, self._confusion))
+
+    def _broadcast(self) -> Broadcast | None:
+        if self._voice:
+            return self._voice.speak(self._step, self._features)
+        if self._surprise and self._scenario.protocol == "surprise":
+            return Broadcast(self._index, self._step, pack(self._surprise.pick(np.newaxis)))
+        if len(self._window) < self._scenario.channel.window:
+            return None
+        lived, levels = zip(*self._window, strict=True)
+        self._window = []
+        chosen = stack([lived[index] for index in choose(self._scenario, np.array(levels), self._random)])
+        return Broadcast(self._index, self._step, pack(chosen))

@@ -1,0 +1,38 @@
+"""One robot's side of a protocol of learned symbols. Its message policy is fixed by training."""
+
+import numpy as np
+
+from hushfleet.comms.symbols import SILENCE, VOCABULARY
+from hushfleet.knowledge import Broadcast
+from hushfleet.learning.acting import sample, softmax
+from hushfleet.learning.policy import Layers, perceptron
+from hushfleet.scenario import Scenario
+
+
+class Voice:
+    def __init__(self, scenario: Scenario, index: int, speaker: Layers, random: np.random.Generator) -> None:
+        self._robots, self._delay = scenario.agents, scenario.channel.delay
+        self._index, self._speaker, self._random = index, speaker, random
+        self._said: dict[int, int] = {}  # by the step at which the others hear it
+
+    def listen(self, step: int, seen: np.ndarray, heard: list[Broadcast]) -> np.ndarray:
+        """The observation, followed by each robot's symbol. As in training, the robot's own is as late as any."""
+        symbols = np.full(self._robots, SILENCE, np.uint8)
+        for broadcast in heard:
+            if (
+                len(broadcast.symbol) == 1
+                and broadcast.symbol[0] < VOCABULARY
+                and broadcast.sender < self._robots
+            ):
+                symbols[broadcast.sender] = broadcast.symbol[0]
+        symbols[self._index] = self._said.get(step, SILENCE)
+        self._said = {due: symbol for due, symbol in self._said.items() if due > step}
+        return np.concatenate([seen, symbols])
+
+    def speak(self, step: int, inputs: np.ndarray) -> Broadcast | None:
+        """From the message policy's inputs [1, 1, size]."""
+        symbol = int(sample(softmax(perceptron(self._speaker, inputs)[0, 0, :VOCABULARY]), self._random))
+        self._said[step + 1 + self._delay] = symbol
+        return (
+            None if symbol == SILENCE else Broadcast(self._index, step, symbol=np.array([symbol], np.uint8))
+        )
