@@ -15,7 +15,7 @@ services:
       - robot:=${ROBOT:?name this robot, as in robot_0}
       - base:=${BASE:-/fleet/${ROBOT}}
     network_mode: host # DDS discovery needs the robot's own network
-    ipc: host # and shared memory to reach the base's drivers
+    ipc: host # with LOCALHOST discovery, DDS reaches the base's drivers through shared memory
     init: true
     restart: unless-stopped # it comes back disarmed
     stop_signal: SIGINT # on SIGTERM, ros2 launch does not wait for the last zero command

@@ -3,17 +3,20 @@
 ros2 launch hushfleet_ros robot.launch.py scenario:=turtlebots robot:=robot_0 base:=/tb3_0
 """
 
+import os
 import shlex
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
 from hushfleet.field import topics
 from hushfleet.loading import load_scenario, parse_assignments
 from hushfleet_ros.graph import REAL_FLEET, robot_graph, robot_number
 from hushfleet_ros.launching import node_actions
 from hushfleet_ros.running import prepare_robot
+
+TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
 
 
 def robot(context: LaunchContext) -> list:
@@ -26,6 +29,8 @@ def robot(context: LaunchContext) -> list:
     remappings = {name: given[name] or prefix + name for name in topics.BASE_NAMES}
     arm = f'ros2 service call {fleet}/{given["robot"]}/{topics.ARM} std_srvs/srv/SetBool "data: true"'
     return [
+        # Over shared memory, a subscriber that freezes can block a publisher for a second.
+        SetEnvironmentVariable(TRANSPORTS, os.environ.get(TRANSPORTS, "UDPv4")),
         LogInfo(msg=f"Disarmed. When every robot is up: {arm}"),
         *node_actions(robot_graph(scenario, folder, fleet, index, remappings)),
     ]

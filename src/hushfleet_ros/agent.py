@@ -80,7 +80,9 @@ class AgentNode(FleetNode):
             onboard.report_status(self, self._status)
 
     def _status(self) -> onboard.Status:
-        dropped = self._inbox.dropped if self._inbox else {}
+        dropped = dict(self._inbox.dropped) if self._inbox else {}
+        if missed := getattr(self._robot, "dropped", 0):  # news that came after its checkpoint
+            dropped["stale"] += missed
         total = sum(dropped.values())
         return onboard.WARN if total else onboard.OK, f"{total} broadcasts dropped", dropped
 

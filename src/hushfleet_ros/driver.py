@@ -24,7 +24,6 @@ class DriverNode(FleetNode):
         scenario = self.scenario()
         self._driver = BaseDriver(scenario, self.robot_index(scenario))
         self._wall_ns = onboard.wall_clock(self)
-        self._start_ns = 0
         self._start: float | None = None
         self._ticked = 0.0
 
@@ -39,10 +38,9 @@ class DriverNode(FleetNode):
         self._amcl, self._nudged = self.create_client(Empty, topics.NOMOTION_UPDATE), 0.0
 
     def _on_clearance(self, own: Presence) -> None:
-        if own.start_ns != self._start_ns:
+        if own.start_ns and self._start is None:
             # The wall clock is read this once, so a later correction to it moves no step.
-            self._start_ns = own.start_ns
-            self._start = time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9 if own.start_ns else None
+            self._start = time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9
         self._driver.on_clearance(bool(own.armed_ns), self._start)
 
     def _on_odometry(self, message: messages.Odometry) -> None:

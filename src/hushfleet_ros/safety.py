@@ -37,7 +37,7 @@ class SafetyNode(FleetNode):
         self._wall_ns = onboard.wall_clock(self)
         self._arms_itself = self.setting("arm_when_ready", False, "For simulation: start with no operator")
         self._told: Presence | None = None
-        self._reason = ""
+        self._reason = DISARMED
 
         muster = self.fleet_topic(topics.MUSTER)
         self._calls = self.create_publisher(msg.Presence, muster, onboard.CALLS)
@@ -90,7 +90,7 @@ class SafetyNode(FleetNode):
         return self._objection(now) or self._safety.arm(now, self._wall_ns())
 
     def _objection(self, now: float) -> str:
-        return self._safety.objection(now) or command_fault(
+        return self._safety.objection(now, self._wall_ns()) or command_fault(
             onboard.survey(self, topics.CMD_VEL), self.get_fully_qualified_name(), self._stamped
         )
 
@@ -98,14 +98,16 @@ class SafetyNode(FleetNode):
         now, own = time.monotonic(), self._muster.own
         self._send(self._safety.output(now))
         self._arms_itself &= not (own.start_ns or own.stops)
-        if self._arms_itself and not own.armed_ns:
-            self._arm()
+        if self._arms_itself and not own.armed_ns and (refusal := self._arm()):
+            self.get_logger().warning(f"cannot arm: {refusal}", skip_first=True, throttle_duration_sec=10)
         if presence := self._muster.call(now, self._wall_ns()):
             self._calls.publish(onboard.presence_message(presence))
         if own != self._told:
             self._told = replace(own)
             self._clearance.publish(onboard.presence_message(own))
         if self._safety.reason != self._reason:
+            if not self._reason and self._safety.reason != OBSTACLE:
+                self.get_logger().warning(f"stopped: {self._safety.reason}")
             self._reason = self._safety.reason
             self._report()
 

@@ -92,7 +92,7 @@ def make_course(scenario: Scenario, robot: int = 0) -> Course:
     base_of(scenario)
     if scenario.world not in COURSES:
         raise InputError(
-            f"base: no sensor of a base can observe {scenario.world}; remove this section, "
+            f"base: robots in {scenario.world} observe things that no laser shows; remove this section, "
             f"or use the world {' or '.join(COURSES)}"
         )
     if scenario.rate:

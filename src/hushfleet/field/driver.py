@@ -70,12 +70,12 @@ class BaseDriver:
             self._last_action, self._in_force, self._place = action.action, action.blueprint, None
 
     def tick(self, now: float) -> tuple[Velocity | None, Observation | None]:
-        """The command, unless there is a complaint, and the observation if a step begins."""
+        """The command, and the observation if a step begins. After a complaint's zero, there is neither."""
         seconds, self._commanded_at = min(now - self._commanded_at, self._base.timeout), now
         glimpse = self._look(now)
         if glimpse is None:
-            self._command = STOP
-            return None, None
+            moving, self._command = self._command != STOP, STOP
+            return STOP if moving else None, None
         observation = self._begin_step(now, glimpse) if self._armed else None
         wanted = self._pilot.steer(now, glimpse.pose, glimpse.hits, self._room) if self._pilot else STOP
         self._command = limited(wanted, self._command, seconds, self._base)

@@ -33,6 +33,7 @@ class Unit:
 
 class FieldTeam:
     def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
         self.arena = Arena(scenario)
         self.units = [Unit(scenario, *clock) for clock in enumerate(clock_offsets(scenario))]
         self._planner = make_planner(scenario) if uses_planner(scenario) else None

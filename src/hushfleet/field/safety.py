@@ -21,6 +21,7 @@ class Safety:
         self.reason = DISARMED  # why the last output was a stop; empty if it was not
         self.base = base_of(scenario)
         self._watchdog = Watchdog(("pose", "scan", "agent's heartbeat", "command"), self.base.timeout)
+        self._mission_ns = scenario.steps * scenario.step_ns
         self._room = Headroom()
         self._wanted = self._output = STOP
         self._output_at = self._healthy_at = -math.inf
@@ -43,13 +44,15 @@ class Safety:
         if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
             self._room = headroom(scan, self.base)
 
-    def objection(self, now: float) -> str:
+    def objection(self, now: float, wall_ns: int) -> str:
         """Why the robot cannot be armed, or an empty string."""
+        if 0 < self.muster.own.start_ns < wall_ns - self._mission_ns:
+            return "the team's mission is over; stop every robot's launch, then start them again"
         return self.muster.objection(now) or self._watchdog.fault(now)
 
     def arm(self, now: float, wall_ns: int) -> str:
         """Returns the objection, if there is one."""
-        if not (objection := self.objection(now)):
+        if not (objection := self.objection(now, wall_ns)):
             self.muster.arm(now, wall_ns)
             self._healthy_at = now
         return objection
@@ -71,7 +74,8 @@ class Safety:
         if not fault:
             self._healthy_at = now
         self.reason = "emergency stop" if stopped else fault or ("" if self.armed else DISARMED)
-        self._output = STOP if self.reason else limited(self._wanted, self._output, seconds, self.base)
+        stops = self.reason or self._wanted == STOP
+        self._output = STOP if stops else limited(self._wanted, self._output, seconds, self.base)
         if abs(self._output.speed) > self._room.along(self._output.speed):
             self._output, self.reason = STOP, OBSTACLE
         return self._output
