@@ -45,7 +45,5 @@ def plan(
     elif blueprint.status == "unsolvable":
         print("unsolvable: the robots cannot all reach their goals")
     else:
-        print(
-            f"budget: no plan after {blueprint.work:,} units of work; any plan costs {blueprint.lower_bound} or more"
-        )
+        print(f"budget: no plan after {blueprint.work:,} units of work; lower bound {blueprint.lower_bound}")
         print("Try --solver auto." if solver is Solver.cbs else "Try fewer agents or a larger --budget.")

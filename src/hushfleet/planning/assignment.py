@@ -21,7 +21,21 @@ def assign(costs: ArrayLike) -> NDArray[np.int64]:
     matrix = np.asarray(costs)
     if matrix.ndim != 2 or matrix.dtype.kind not in "iu" or matrix.shape[0] > matrix.shape[1]:
         raise InputError("costs must be a matrix of whole numbers with no more rows than columns")
-    matrix = np.ascontiguousarray(matrix, np.int64)
+    return _assign_with_prices(np.ascontiguousarray(matrix, np.int64))[0]
+
+
+def assign_evenly(steps: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Of a square matrix's cheapest assignments, the one with the least sum of squares.
+
+    No robot then has both its start and its goal on another's way, where it would have to be overtaken.
+    """
+    column_of, prices = _assign_with_prices(steps)
+    reduced = steps - prices
+    in_a_cheapest = reduced == np.take_along_axis(reduced, column_of[:, None], axis=1)
+    return assign(np.where(in_a_cheapest, np.minimum(steps, 2**16) ** 2, MAX_COST))
+
+
+def _assign_with_prices(matrix: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     rows, columns = matrix.shape
     column_of = np.empty(rows, np.int64)
     row_of = np.full(columns, _NOBODY, np.int64)
@@ -29,7 +43,7 @@ def assign(costs: ArrayLike) -> NDArray[np.int64]:
     for first in range(0, rows, _ROWS_PER_CALL):
         if not _place_rows(matrix, first, min(first + _ROWS_PER_CALL, rows), column_of, row_of, prices):
             raise InputError(f"costs must lie within {MAX_COST:,} of zero")
-    return column_of
+    return column_of, prices
 
 
 @kernel

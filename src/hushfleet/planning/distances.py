@@ -7,14 +7,14 @@ import numpy as np
 
 from hushfleet.errors import InputError
 from hushfleet.maps import NO_VERTEX, Roadmap
-from hushfleet.planning.jit import MAX_STEPS, Ints, entry
-from hushfleet.planning.primitives import fill
+from hushfleet.planning.flooding import SWEEP_WIDTH, flood, reverse_lanes, sweep
+from hushfleet.planning.jit import Ints
 
-UNREACHABLE = 2**16 - 1
 MAX_TABLE_ENTRIES = 2**30  # goals times vertices, at two bytes each
 _KEPT_ENTRIES = 2**25
 _KEPT_ROADMAPS = 4
-_ENTRIES_PER_CALL = 2**24  # Ctrl-C is noticed between calls
+_MIN_SWEPT_GOALS = 16
+_MAX_SWEPT_VERTICES = 2**18
 
 
 class Atlas:
@@ -24,11 +24,12 @@ class Atlas:
         self.roadmap = roadmap
         self.exits = np.ascontiguousarray(roadmap.neighbours, np.int32)
         lanes_in = np.bincount(self.exits.ravel() - NO_VERTEX, minlength=2)[1:]
-        self._entrances = np.empty((len(roadmap), max(1, lanes_in.max())), np.uint32)
-        self._queue = np.zeros(len(roadmap) + 1, np.uint32)
-        _reverse_lanes(self.exits, self._entrances, self._queue)
-        self.distances = np.empty((0, len(roadmap)), np.uint16)
+        self._entrances = np.full((len(roadmap), max(4, lanes_in.max())), len(roadmap), np.uint32)
+        self._queue = np.zeros(len(roadmap), np.uint32)
+        reverse_lanes(self.exits, self._entrances, self._queue)
+        self.distances = np.empty((0, len(roadmap) + 1), np.uint16)
         self._row_of: dict[int, int] = {}
+        self._sweeps_pay = len(roadmap) <= _MAX_SWEPT_VERTICES
 
     @cached_property
     def two_way(self) -> bool:
@@ -46,12 +47,30 @@ class Atlas:
             if len(self._row_of) + len(missing) > len(self.distances):
                 missing = list(dict.fromkeys(goals))
                 self._start_afresh(len(missing))
-            batch = max(1, _ENTRIES_PER_CALL // len(self.exits))
-            for first in range(0, len(missing), batch):
-                some, row = missing[first : first + batch], len(self._row_of)
-                _flood(self._entrances, np.array(some, np.int64), self.distances[row:], self._queue)
+            for first in range(0, len(missing), SWEEP_WIDTH):
+                some, row = missing[first : first + SWEEP_WIDTH], len(self._row_of)
+                self._fill(np.array(some, np.int64), self.distances[row:])
                 self._row_of.update(zip(some, range(row, row + len(some)), strict=True))
         return self._row_of
+
+    def _fill(self, goals: Ints, rows: Ints) -> None:
+        if self._sweeps_pay and len(goals) >= _MIN_SWEPT_GOALS and self.roadmap.grid is not None:
+            # A sweep for all the goals costs about as much as a flood for one.
+            if sweep(self._entrances, self._corner_orders, goals, rows, self._block, len(goals)):
+                return
+            self._sweeps_pay = False  # a winding map, such as a maze
+        flood(self._entrances, goals, rows, self._queue)
+
+    @cached_property
+    def _corner_orders(self) -> Ints:
+        grid = self.roadmap.vertex_at
+        assert grid is not None
+        views = (grid, grid[::-1, ::-1], grid[:, ::-1], grid[::-1])
+        return np.array([view[view != NO_VERTEX] for view in views], np.uint32)
+
+    @cached_property
+    def _block(self) -> Ints:
+        return np.empty((len(self.exits) + 1, SWEEP_WIDTH), np.uint16)
 
     def _start_afresh(self, goals: int) -> None:
         vertices = len(self.exits)
@@ -63,7 +82,7 @@ class Atlas:
         self._row_of = {}
         if goals > len(self.distances):
             rows = max(goals, min(vertices, _KEPT_ENTRIES // vertices))
-            self.distances = np.empty((rows, vertices), np.uint16)
+            self.distances = np.empty((rows, vertices + 1), np.uint16)
 
 
 class _Recent(threading.local):
@@ -82,41 +101,6 @@ def atlas_of(roadmap: Roadmap) -> Atlas:
     known = (atlas for atlas in atlases if np.array_equal(atlas.exits, roadmap.neighbours))
     atlas = next(known, None) or Atlas(roadmap)
     atlas.roadmap = roadmap
-    others = [other for other in atlases if other is not atlas and other.distances.size <= _KEPT_ENTRIES]
+    others = [other for other in atlases if other is not atlas and other.distances.size <= 2 * _KEPT_ENTRIES]
     _recent.atlases = [atlas, *others][:_KEPT_ROADMAPS]
     return atlas
-
-
-@entry
-def _reverse_lanes(exits: Ints, entrances: Ints, counts: Ints) -> None:
-    """Spare slots point back at their own vertex, so that flooding need not test for them."""
-    for vertex in range(len(exits)):
-        fill(entrances[vertex], vertex)
-    for vertex in range(len(exits)):
-        for onto in exits[vertex]:
-            if onto != NO_VERTEX:
-                entrances[onto, counts[onto]] = vertex
-                counts[onto] += 1
-
-
-@entry
-def _flood(entrances: Ints, goals: Ints, distances: Ints, queue: Ints) -> None:
-    """Breadth-first search from each goal. Unsigned indices spare numba's test for negative ones."""
-    one = np.uint64(1)
-    for row in range(len(goals)):
-        distance = distances[row]
-        fill(distance, UNREACHABLE)
-        distance[goals[row]], queue[0] = 0, goals[row]
-        head, tail, steps = np.uint64(0), one, 0
-        while head < tail and steps < MAX_STEPS:
-            steps += 1
-            ring_end = tail
-            while head < ring_end:
-                vertex = queue[head]
-                head += one
-                for slot in range(entrances.shape[1]):
-                    before = entrances[vertex, slot]
-                    if distance[before] == UNREACHABLE:
-                        distance[before] = steps
-                        queue[tail] = before
-                        tail += one

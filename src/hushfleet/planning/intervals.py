@@ -129,7 +129,7 @@ def _enter_gaps(
         origin, leg = finder.stops[parent].vertex, leg_after(team, finder.stops[parent].leg, vertex)
     distance = remaining(team, leg, vertex)
     latest = min(latest, query.max_cost - distance)
-    slot, end = np.int64(shelf.first), shelf.first + shelf.count
+    slot, end = shelf.first, shelf.first + shelf.count
     while arrival <= latest:
         if slot == end:
             parked = distance == 0 and arrival >= query.min_cost and query.halt_at == NONE
@@ -152,7 +152,7 @@ def _reach(
     finder: Finder, parent: int, vertex: int, leg: int, arrival: int, gap_end: int, distance: int
 ) -> None:
     query, stops = finder.query, finder.stops
-    newest = np.int64(finder.newest_at[vertex])
+    newest = finder.newest_at[vertex]
     if newest >= query.stops or stops[newest].vertex != vertex:
         newest = NONE
     rival = newest

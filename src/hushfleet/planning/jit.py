@@ -19,6 +19,7 @@ Record: TypeAlias = Any
 NONE = -1
 FOREVER = 2**29  # a time or cost beyond any real one; three of them still fit in an int32
 MAX_STEPS = 60_000
+_BARE: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
 
 
 class OutOfRoom(Exception):
@@ -51,10 +52,10 @@ def inlined(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)(function)
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(error_model="numpy", **(_BARE | options))(function)
     if hasattr(dispatcher, "get_call_template"):
-        # Otherwise numba compiles a routine again for each mix of constants, int32 and int64 that it is given.
+        # Otherwise numba compiles a routine again for each mix of constants, int32 and int64 passed to it.
         resolve = dispatcher.get_call_template
         dispatcher.get_call_template = lambda types, named: resolve(tuple(map(_widened, types)), named)
     return cast(Function, dispatcher)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hushfleet.planning.jit import NONE, Ints, OutOfRoom, Record, Records, entry, record, routine, variables
 from hushfleet.planning.pibt import POSE, Stepper, begin_step, claim, finish_step, first_poses, new_stepper
-from hushfleet.planning.primitives import draw, mix
+from hushfleet.planning.primitives import draw, lineage, mix
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team, option, stranded
 
 # A node's next attempt dictates the moves of its first `depth` robots, as the digits of `attempt`.
@@ -47,11 +47,8 @@ class JointSearch:
         return self.status != SEARCHING
 
     def plan(self) -> Ints:
-        chain = [int(self._frontier.state["nodes"]) - 1]
-        parents = self._frontier.nodes["parent"]
-        while chain[-1] != 0:
-            chain.append(parents.item(chain[-1]))
-        return np.ascontiguousarray(self._frontier.poses["vertex"][chain[::-1]].T)
+        chain = lineage(self._frontier.nodes, int(self._frontier.state["nodes"]) - 1)
+        return np.ascontiguousarray(self._frontier.poses["vertex"][chain].T)
 
 
 def roll_out(team: Team, steps: int, meter: Record) -> Ints:
@@ -123,7 +120,7 @@ def _visit(frontier: Frontier, parent: int, meter: Record) -> None:
     state = frontier.state
     poses, code = frontier.poses[state.nodes], 0
     for pose in poses:
-        code = mix(code, (np.int64(pose.leg) << 32) | pose.vertex)
+        code = mix(code, (pose.leg << 32) | pose.vertex)
     bucket = code % _BUCKETS
     index = frontier.buckets[bucket] - 1
     while index != NONE and not (frontier.nodes[index].hash == code and _same(frontier.poses[index], poses)):

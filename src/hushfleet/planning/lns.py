@@ -59,7 +59,7 @@ class Improver:
         self._team, self._meter, self._horizon = team, meter, horizon
         self._finder = new_finder(len(team.exits))
         self._plan = Plan(
-            variables("horizon excess size fresh_starts failures booked"),
+            variables("horizon excess booked fresh_starts failures size drafted slack"),
             paths,
             np.zeros(robots, PATH),
             new_timetable(len(team.exits), min(2**27, 8 * paths.size + 8 * len(team.exits))),
@@ -102,21 +102,25 @@ def _improve(team: Team, plan: Plan, finder: Finder, meter: Record, until: int, 
             book(plan.table, robot, _path(plan, robot))
         state.booked = True
     while meter.work < until:
-        if state.excess == 0 or state.failures > _PATIENCE * min(robots, state.excess):
-            return True
         # Planning everyone afresh, shortest path first, is the largest gain where there is room for it.
         afresh = state.fresh_starts < _FRESH_STARTS
-        if afresh:
-            state.size = robots
-        else:
-            _choose_group(team, plan, meter)
-        before = state.excess
-        stuck = _replan(team, plan, finder, meter, limit)
-        state.failures = state.failures + 1 if state.excess == before else 0
-        if afresh:
-            state.fresh_starts += 1 if stuck != NONE and meter.work < limit // 4 else _FRESH_STARTS
-            for place in range(stuck, 0, -1):
-                plan.group[place], plan.group[place - 1] = plan.group[place - 1], plan.group[place]
+        if state.size == 0:
+            if state.excess == 0 or state.failures > _PATIENCE * min(robots, state.excess):
+                return True
+            if afresh:
+                state.size = robots
+            else:
+                _choose_group(team, plan, meter)
+            _withdraw_group(team, plan, meter)
+        if not _draft_next(team, plan, finder, meter):
+            _restore_group(team, plan)
+            if afresh:  # try again with the robot that was stuck in front
+                state.fresh_starts += 1 if meter.work < limit // 4 else _FRESH_STARTS
+                for place in range(state.drafted, 0, -1):
+                    plan.group[place], plan.group[place - 1] = plan.group[place - 1], plan.group[place]
+        elif state.drafted == state.size:
+            _adopt_drafts(plan)
+            state.fresh_starts = _FRESH_STARTS
     return False
 
 
@@ -131,38 +135,20 @@ def _draft(plan: Plan, robot: int) -> Ints:
 
 
 @routine
-def _replan(team: Team, plan: Plan, finder: Finder, meter: Record, limit: int) -> int:
-    """Replan the group in order, at no greater cost. Returns the place of a robot that found no path, or NONE."""
-    group, slack = plan.group[: plan.state.size], 0
-    for robot in group:
+def _withdraw_group(team: Team, plan: Plan, meter: Record) -> None:
+    """Take the group out of the timetable, all but its starts. Its delays are the slack for its drafts."""
+    plan.state.drafted = plan.state.slack = 0
+    for robot in plan.group[: plan.state.size]:
         cancel(plan.table, robot, _path(plan, robot))
         add_visit(plan.table, team.robots[robot].start, 0, 0, robot, NONE)
-        slack += plan.entries[robot].cost - team.robots[robot].shortest
+        plan.state.slack += plan.entries[robot].cost - team.robots[robot].shortest
         meter.work += plan.entries[robot].length
-    drafted = 0
-    while drafted < len(group) and meter.work < limit:
-        robot = group[drafted]
-        if not _draft_path(team, plan, finder, meter, robot, slack):
-            break
-        slack -= plan.entries[robot].draft_cost - team.robots[robot].shortest
-        drafted += 1
-    if drafted == len(group):
-        for robot in group:
-            entry = plan.entries[robot]
-            entry.row, entry.length, entry.cost = entry.row ^ 1, entry.draft_length, entry.draft_cost
-        plan.state.excess -= slack
-        return NONE
-    for robot in group[:drafted]:
-        cancel(plan.table, robot, _draft(plan, robot))
-    for robot in group:
-        drop_visits(plan.table, team.robots[robot].start, robot)
-        book(plan.table, robot, _path(plan, robot))
-    return drafted
 
 
-@inlined
-def _draft_path(team: Team, plan: Plan, finder: Finder, meter: Record, robot: int, slack: int) -> bool:
-    entry, max_cost = plan.entries[robot], team.robots[robot].shortest + slack
+@routine
+def _draft_next(team: Team, plan: Plan, finder: Finder, meter: Record) -> bool:
+    robot = plan.group[plan.state.drafted]
+    entry, max_cost = plan.entries[robot], team.robots[robot].shortest + plan.state.slack
     if plan.state.horizon == FOREVER:
         max_cost = min(max_cost, plan.paths.shape[1] - 1)
     drop_visits(plan.table, team.robots[robot].start, robot)
@@ -173,12 +159,35 @@ def _draft_path(team: Team, plan: Plan, finder: Finder, meter: Record, robot: in
         return False
     entry.draft_length = trace(finder, plan.paths[entry.row ^ 1])
     book(plan.table, robot, _draft(plan, robot))
+    plan.state.slack -= entry.draft_cost - team.robots[robot].shortest
+    plan.state.drafted += 1
     return True
 
 
 @routine
+def _adopt_drafts(plan: Plan) -> None:
+    state = plan.state
+    for robot in plan.group[: state.size]:
+        entry = plan.entries[robot]
+        entry.row, entry.length, entry.cost = entry.row ^ 1, entry.draft_length, entry.draft_cost
+    state.excess -= state.slack
+    state.size, state.failures = 0, 0 if state.slack else state.failures + 1
+
+
+@routine
+def _restore_group(team: Team, plan: Plan) -> None:
+    state = plan.state
+    for robot in plan.group[: state.drafted]:
+        cancel(plan.table, robot, _draft(plan, robot))
+    for robot in plan.group[: state.size]:
+        drop_visits(plan.table, team.robots[robot].start, robot)
+        book(plan.table, robot, _path(plan, robot))
+    state.size, state.failures = 0, state.failures + 1
+
+
+@routine
 def _choose_group(team: Team, plan: Plan, meter: Record) -> None:
-    """A robot drawn in proportion to its delay, and some of those that stand between it and a quicker path."""
+    """A robot drawn in proportion to its delay, and some of those that keep it from a quicker path."""
     ticket, robot = draw(meter, plan.state.excess), NONE
     while ticket >= 0:
         robot += 1
@@ -202,7 +211,7 @@ def _gather_blockers(team: Team, plan: Plan, meter: Record, robot: int, size: in
     step = draw(meter, len(path)) * draw(meter, 2)
     for vertex in path[1 : step + 1]:
         leg = leg_after(team, leg, vertex)
-    here = np.int64(path[step])
+    here = path[step]
     while plan.state.size < size and step < plan.state.horizon:
         step += 1
         meter.work += 1

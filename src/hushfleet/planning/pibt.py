@@ -128,9 +128,9 @@ def _pull_partners(team: Team, stepper: Stepper, robot: int) -> None:
     while robot != NONE:
         mover = stepper.movers[robot]
         partner = mover.partner
-        if partner != NONE and mover.tried == 1 and stepper.movers[partner].onto == NONE:
-            if _has_lane(team, stepper.movers[partner].vertex, mover.vertex):
-                claim(team, stepper, partner, mover.vertex)
+        waiting = partner != NONE and mover.tried == 1 and stepper.movers[partner].onto == NONE
+        if waiting and _has_lane(team, stepper.movers[partner].vertex, mover.vertex):
+            claim(team, stepper, partner, mover.vertex)
         robot = mover.pusher
 
 
@@ -169,14 +169,14 @@ def _rank_options(team: Team, stepper: Stepper, robot: int, meter: Record) -> No
         count += 1
     for place in range(count):
         choices[place] = option(team, mover.vertex, choices[place] & ((1 << _SLOT_BITS) - 1))
-    mover.options, mover.partner = count, _swap_partner(team, stepper, robot, choices[0])
+    mover.options, mover.partner = count, _swap_partner(team, stepper, robot, choices[0], meter)
     if mover.partner != NONE:
         for place in range(count // 2):
             choices[place], choices[count - 1 - place] = choices[count - 1 - place], choices[place]
 
 
 @inlined
-def _swap_partner(team: Team, stepper: Stepper, robot: int, wanted: int) -> int:
+def _swap_partner(team: Team, stepper: Stepper, robot: int, wanted: int, meter: Record) -> int:
     """The robot, ahead or behind, that can only get past if this one backs out to a junction."""
     mover = stepper.movers[robot]
     here = mover.vertex
@@ -187,16 +187,17 @@ def _swap_partner(team: Team, stepper: Stepper, robot: int, wanted: int) -> int:
         other = stepper.spots[beside].occupant if beside != NONE else NONE
         if other == NONE or (beside == wanted and stepper.movers[other].onto != NONE):
             continue
-        behind, ahead = (robot, other) if beside == wanted else (np.int64(other), np.int64(robot))
-        if _must_pass(team, stepper, behind, ahead, here, wanted) and _junction_behind(
-            team, stepper, wanted, here
-        ):
+        behind, ahead = (robot, other) if beside == wanted else (other, robot)
+        must_pass = _must_pass(team, stepper, behind, ahead, here, wanted, meter)
+        if must_pass and _junction_behind(team, stepper, wanted, here, meter):
             return other
     return NONE
 
 
 @routine
-def _must_pass(team: Team, stepper: Stepper, behind: int, ahead: int, rear: int, front: int) -> bool:
+def _must_pass(
+    team: Team, stepper: Stepper, behind: int, ahead: int, rear: int, front: int, meter: Record
+) -> bool:
     """Push one robot along in front of the other: does it end up wanting back, with no room to step aside?"""
     pushing, pushed = stepper.movers[behind].leg, stepper.movers[ahead].leg
     while remaining(team, pushing, front) < remaining(team, pushing, rear):
@@ -206,6 +207,7 @@ def _must_pass(team: Team, stepper: Stepper, behind: int, ahead: int, rear: int,
         if ways == 0:
             break
         rear, front = front, onward
+        meter.work += 1
     wants_on = rear == team.legs[pushing].goal or remaining(team, pushing, front) < remaining(
         team, pushing, rear
     )
@@ -213,12 +215,13 @@ def _must_pass(team: Team, stepper: Stepper, behind: int, ahead: int, rear: int,
 
 
 @routine
-def _junction_behind(team: Team, stepper: Stepper, rear: int, front: int) -> bool:
+def _junction_behind(team: Team, stepper: Stepper, rear: int, front: int, meter: Record) -> bool:
     for _ in range(_MAX_CORRIDOR):
         ways, onward = _ways_on(team, stepper, rear, front)
         if ways != 1:
             return ways > 1
         rear, front = front, onward
+        meter.work += 1
     return False
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hushfleet.planning.jit import Ints, OutOfRoom, Record, inlined, variables
+from hushfleet.planning.jit import Ints, OutOfRoom, Record, Records, inlined, variables
 
 HASH_MASK = 2**62 - 1  # two hashes can be added without overflow
 
@@ -10,6 +10,14 @@ HASH_MASK = 2**62 - 1  # two hashes can be added without overflow
 def new_meter() -> Record:
     """The work done so far, and the number of random draws."""
     return variables("work draws")
+
+
+def lineage(nodes: Records, last: int) -> list[int]:
+    """The nodes from the root of a search tree down to one of them."""
+    chain, parents = [last], nodes["parent"]
+    while chain[-1] != 0:
+        chain.append(parents.item(chain[-1]))
+    return chain[::-1]
 
 
 @inlined
@@ -57,8 +65,8 @@ def pop(heap: Ints) -> int:
 
 
 @inlined
-def copy(source: Ints, target: Ints, count: int) -> None:
-    for position in range(count):
+def copy(source: Ints, target: Ints) -> None:
+    for position in range(len(source)):
         target[position] = source[position]
 
 

@@ -136,7 +136,7 @@ class Problem:
             for vertex in (start, *self.goals[robot]):
                 if not 0 <= vertex < count:
                     raise self.refusal(
-                        f"robot {self.name(robot)}'s vertex {vertex} is off the map, which has 0 to {count - 1}"
+                        f"robot {self.name(robot)}'s vertex {vertex} is off the map; use 0 to {count - 1}"
                     )
             if self.roadmap.closed[start]:
                 raise self.refusal(f"robot {self.name(robot)}'s start {self.describe(start)} is closed")

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.assignment import assign
-from hushfleet.planning.distances import UNREACHABLE, Atlas
+from hushfleet.planning.assignment import assign_evenly
+from hushfleet.planning.distances import Atlas
+from hushfleet.planning.flooding import UNREACHABLE
 from hushfleet.planning.jit import MAX_STEPS, NONE, Ints, Records, inlined, record
 from hushfleet.planning.problem import Problem
 
@@ -26,9 +27,17 @@ def pack(problem: Problem, atlas: Atlas, order: list[int], delay: int, windowed:
     """The team, and the sum of its robots' shortest paths. Refuses goals that no plan could meet."""
     if not windowed:
         problem.refuse_shared([goals[-1] for goals in problem.goals], "goal")
-    row_of = atlas.rows([goal for goals in problem.goals for goal in goals] + problem.starts * windowed)
+    targets = [goal for goals in problem.goals for goal in goals]
+    row_of = atlas.rows(targets)
     sequences = _assigned_goals(problem, atlas, order, row_of) if problem.anonymous else problem.goals
-    robots, legs, total = [], [], 0
+    if windowed:  # a robot that is cut off from its first goal takes its start as its goal
+        firsts = zip(problem.starts, sequences, strict=True)
+        stuck = [
+            start for start, goals in firsts if atlas.distances.item(row_of[goals[0]], start) > MAX_STEPS
+        ]
+        row_of = atlas.rows(targets + stuck)
+    legs: list[tuple[int, int, int]] = []
+    robots, total = [], 0
     for robot in order:
         start = here = problem.starts[robot]
         reached, length = [], 0
@@ -53,9 +62,9 @@ def _assigned_goals(
 ) -> list[list[int]]:
     goals = sorted(goals[0] for goals in problem.goals)
     steps = atlas.distances[np.ix_([row_of[goal] for goal in goals], [problem.starts[r] for r in order])]
-    costs = steps.T.astype(np.int64)
+    costs = np.ascontiguousarray(steps.T, np.int64)
     costs[costs == UNREACHABLE] *= len(goals)  # dearer than any assignment that can be driven
-    column_of = dict(zip(order, assign(costs).tolist(), strict=True))
+    column_of = dict(zip(order, assign_evenly(costs).tolist(), strict=True))
     return [[goals[column_of[robot]]] for robot in range(len(order))]
 
 
@@ -69,7 +78,7 @@ def _out_of_reach(problem: Problem, robot: int, here: int, goal: int, steps: int
 @inlined
 def remaining(team: Team, leg: int, vertex: int) -> int:
     """The fewest steps from a vertex through this leg's goal and all later ones."""
-    return np.int64(team.distances[team.legs[leg].row, vertex]) + team.legs[leg].rest
+    return team.distances[team.legs[leg].row, vertex] + team.legs[leg].rest
 
 
 @inlined
@@ -81,7 +90,7 @@ def leg_after(team: Team, leg: int, vertex: int) -> int:
 @inlined
 def option(team: Team, vertex: int, slot: int) -> int:
     """Where a slot leads. The slot after the last is to stay."""
-    return np.int64(team.exits[vertex, slot]) if slot < team.exits.shape[1] else vertex  # type: ignore[return-value]
+    return team.exits[vertex, slot] if slot < team.exits.shape[1] else vertex
 
 
 @inlined

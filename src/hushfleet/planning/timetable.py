@@ -96,7 +96,7 @@ def in_the_way(visit: Record, origin: int, arrival: int, until: int, delay: int)
 @inlined
 def count_in_the_way(table: Timetable, origin: int, vertex: int, arrival: int, delay: int) -> int:
     shelf = table.shelves[vertex]
-    count, slot, end = 0, np.int64(shelf.first), shelf.first + shelf.count
+    count, slot, end = 0, shelf.first, shelf.first + shelf.count
     while slot < end and table.visits[slot].enter - delay <= arrival:
         count += in_the_way(table.visits[slot], origin, arrival, arrival, delay)
         slot += 1

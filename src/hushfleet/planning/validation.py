@@ -61,6 +61,7 @@ def _conflicts(problem: Problem, rows: list[list[int]], delay_tolerance: int) ->
                     f"and robot {problem.name(other)} at step {when}"
                 )
             if here != before and (here, before) in moves:
-                yield f"robots {problem.name(moves[here, before])} and {problem.name(robot)} swap at step {step}"
+                other = moves[here, before]
+                yield f"robots {problem.name(other)} and {problem.name(robot)} swap at step {step}"
             last_seen[here] = (robot, step)
             moves[before, here] = robot

@@ -1,4 +1,4 @@
-"""Corridor reasoning: of two robots that meet head-on, one waits until the other is through, or goes round."""
+"""Corridor reasoning: of two robots that meet head-on, one waits for the other to pass, or goes round."""
 
 from hushfleet.planning.cbs.store import Store, bar, impose, position
 from hushfleet.planning.intervals import ask, find

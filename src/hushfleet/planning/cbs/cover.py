@@ -40,7 +40,7 @@ def least_cover(cover: Cover, pairs: Records, meter: Record) -> int:
 
 @inlined
 def _gather(cover: Cover, pairs: Records, robot: int) -> int:
-    """Collect the robots linked to one, and the weights between them. Leaving pairs out only weakens the bound."""
+    """Collect the robots linked to one, and their weights. Leaving pairs out only weakens the bound."""
     cover.members[0].robot, cover.place_of[robot] = robot, 0
     cover.weights[0, 0], size, place = 0, 1, 0
     while place < size:

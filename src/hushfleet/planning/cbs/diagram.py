@@ -8,12 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.planning.cbs.store import Store, impose
-from hushfleet.planning.jit import FOREVER, MAX_STEPS, NONE, Ints, OutOfRoom, Record, Records, record, routine
+from hushfleet.planning.jit import (
+    FOREVER,
+    MAX_STEPS,
+    NONE,
+    Ints,
+    OutOfRoom,
+    Record,
+    Records,
+    inlined,
+    record,
+    routine,
+)
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team, leg_after, option, remaining
 from hushfleet.planning.timetable import Timetable, count_in_the_way
 
-STATE = record("vertex leg meetings parent alive")
+STATE = record("vertex leg meetings parent alive first_link")
 LINK = record("source target")
 
 
@@ -36,51 +47,54 @@ def new_diagram(vertices: int, legs: int) -> Diagram:
 @routine
 def build(team: Team, store: Store, diagram: Diagram, traffic: Timetable, route: Record) -> None:
     impose(store, route.rules)
-    robot, states, slots = team.robots[route.robot], diagram.states, team.exits.shape[1] + 1
-    root = states[0]
-    root.vertex, root.leg, root.meetings, root.parent, root.alive = (
-        robot.start,
-        robot.first_leg,
-        0,
-        NONE,
-        False,
-    )
-    diagram.levels[0], diagram.levels[1] = 0, 1
-    count, links = 1, 0
+    states, links = diagram.states, diagram.links
+    states[0].vertex, states[0].leg = team.robots[route.robot].start, team.robots[route.robot].first_leg
+    states[0].meetings, states[0].alive = 0, False
+    diagram.levels[0], diagram.levels[1], linked = 0, 1, 0
     for step in range(1, route.cost + 1):
-        level = count
-        if count + slots * (level - diagram.levels[step - 1]) > len(states) or links + slots * (
-            level - diagram.levels[step - 1]
-        ) > len(diagram.links):
-            raise OutOfRoom
-        for source in range(diagram.levels[step - 1], level):
-            here = states[source]
-            for slot in range(slots - (step == route.cost)):  # the last step is an arrival, not a wait
-                onto = option(team, here.vertex, slot)
-                if onto == NONE or step + remaining(team, here.leg, onto) > route.cost:
-                    continue
-                if count_in_the_way(store.barred, here.vertex, onto, step, 0):
-                    continue
-                leg = leg_after(team, here.leg, onto)
-                target = np.int64(diagram.state_at[leg - robot.first_leg, onto])
-                if not (
-                    level <= target < count and states[target].vertex == onto and states[target].leg == leg
-                ):
-                    target = diagram.state_at[leg - robot.first_leg, onto] = count
-                    state = states[target]
-                    state.vertex, state.leg, state.meetings, state.alive = onto, leg, FOREVER, False
-                    count += 1
-                if here.meetings < states[target].meetings:
-                    meetings = here.meetings + count_in_the_way(traffic, here.vertex, onto, step, team.delay)
-                    if meetings < states[target].meetings:
-                        states[target].meetings, states[target].parent = meetings, source
-                diagram.links[links].source, diagram.links[links].target = source, target
-                links += 1
-        diagram.levels[step + 1] = count
-    states[count - 1].alive = True
-    for link in range(links - 1, -1, -1):
-        states[diagram.links[link].source].alive |= states[diagram.links[link].target].alive
-    store.meter.work += count
+        linked = _add_level(team, store.barred, diagram, traffic, route, step, linked)
+    goal = diagram.levels[route.cost]
+    states[goal].alive, states[goal].first_link, states[goal + 1].first_link = True, linked, linked + 1
+    links[linked].source = links[linked].target = goal  # the robot stays there
+    for link in range(linked - 1, -1, -1):
+        states[links[link].source].alive |= states[links[link].target].alive
+    store.meter.work += goal
+
+
+@inlined
+def _add_level(
+    team: Team, barred: Timetable, diagram: Diagram, traffic: Timetable, route: Record, step: int, linked: int
+) -> int:
+    """Add the states of one step and the links into them. Returns how many links there are then."""
+    states, level, first_leg = diagram.states, diagram.levels[step], team.robots[route.robot].first_leg
+    slots = team.exits.shape[1] + (step < route.cost)  # the last step is an arrival, not a wait
+    most = slots * (level - diagram.levels[step - 1]) + 1
+    if level + most > len(states) or linked + most > len(diagram.links):
+        raise OutOfRoom
+    count = level
+    for source in range(diagram.levels[step - 1], level):
+        here = states[source]
+        here.first_link = linked
+        for slot in range(slots):
+            onto = option(team, here.vertex, slot)
+            if onto == NONE or step + remaining(team, here.leg, onto) > route.cost:
+                continue
+            if count_in_the_way(barred, here.vertex, onto, step, 0):
+                continue
+            leg = leg_after(team, here.leg, onto)
+            target = diagram.state_at[leg - first_leg, onto]
+            if not (level <= target < count and states[target].vertex == onto and states[target].leg == leg):
+                target = diagram.state_at[leg - first_leg, onto] = count
+                state, count = states[target], count + 1
+                state.vertex, state.leg, state.meetings, state.alive = onto, leg, FOREVER, False
+            if here.meetings < states[target].meetings:
+                meetings = here.meetings + count_in_the_way(traffic, here.vertex, onto, step, team.delay)
+                if meetings < states[target].meetings:
+                    states[target].meetings, states[target].parent = meetings, source
+            diagram.links[linked].source, diagram.links[linked].target = source, target
+            linked += 1
+    diagram.levels[step + 1] = count
+    return linked
 
 
 @routine

@@ -39,7 +39,7 @@ def rectangle_rules(
     vertex = position(store, one, step)
     if len(layout.cells) == 0 or step == 0 or vertex != position(store, other, step):
         return NONE, NONE
-    x, y = layout.cells[vertex, 0] + 0, layout.cells[vertex, 1] + 0
+    x, y = layout.cells[vertex, 0], layout.cells[vertex, 1]
     before, beside = position(store, one, step - 1), position(store, other, step - 1)
     along_x, along_y = x - layout.cells[before, 0], y - layout.cells[before, 1]
     aside_x, aside_y = x - layout.cells[beside, 0], y - layout.cells[beside, 1]
@@ -136,10 +136,10 @@ def _barrier(
     far: int,
     width: int,
 ) -> int:
-    """Only cells of the diagram are sure to be reached through the point at step `since`, unless that is 0."""
+    """Unless `since` is 0, only cells of the diagram are sure to be reached by way of that step's cell."""
     if since > 0:
         build(team, store, diagram, store.barred, route)
-    rules = route.rules + 0
+    rules = route.rules
     for aside in range(_offset(store, layout, route, frame, since)[1], width + 1):
         x = frame.x + far * frame.along_x + aside * frame.aside_x
         y = frame.y + far * frame.along_y + aside * frame.aside_y

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.planning.cbs.cover import Cover, least_cover, new_cover
-from hushfleet.planning.cbs.diagram import Diagram, new_diagram
+from hushfleet.planning.cbs.dependence import INDEPENDENT, Pairing, dependence, new_pairing
 from hushfleet.planning.cbs.rectangles import Layout
-from hushfleet.planning.cbs.splits import best_split, gains
-from hushfleet.planning.cbs.store import Store, add_route, add_rule, new_store, position, recall, remember
+from hushfleet.planning.cbs.splits import TARGET, best_split, gains
+from hushfleet.planning.cbs.store import Store, add_route, new_store, no_rules, position, recall, remember
 from hushfleet.planning.cbs.tree import (
+    MAX_NODES,
     Tree,
     branch,
     enqueue,
@@ -40,17 +41,17 @@ from hushfleet.planning.primitives import mix, new_meter
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
 from hushfleet.planning.timetable import clear
 
-PAIR = record("one other split weight")
+PAIR = record("one other weight")
 _PAIR_EXPANSIONS = 16
 _MAX_PAIRS = 2**20
 _REUSE_BELOW_WORK = 10**6  # a longer search has touched much memory, which is better given back
-_NO_CELLS = np.empty((0, 2), np.int32)
+_NO_LAYOUT = Layout(np.empty((0, 2), np.int32), np.empty((0, 0), np.int32))
 
 
 class Workspace(NamedTuple):
     progress: Record
     store: Store
-    diagram: Diagram
+    pairing: Pairing
     tree: Tree
     pair_tree: Tree
     pairs: Records
@@ -73,14 +74,19 @@ class OptimalSearch:
 
     def __init__(self, team: Team, atlas: Atlas, meter: Record) -> None:
         vertices, robots = len(team.exits), len(team.robots)
-        shape = (vertices, robots, len(team.legs) - robots + 1)
+        legs = (
+            1
+            if len(team.legs) == robots
+            else 1 + int((team.robots["last_leg"] - team.robots["first_leg"]).max())
+        )
+        shape = (vertices, robots, legs)
         if _spare.shape != shape:
             _spare.workspace, _spare.shape = _new_workspace(*shape), shape
         roadmap = atlas.roadmap
         self._team, self._space, self._meter = team, _spare.workspace, meter
-        self._layout = (
-            Layout(_NO_CELLS, _NO_CELLS) if roadmap.grid is None else Layout(roadmap.cells, roadmap.vertex_at)
-        )
+        self._layout = _NO_LAYOUT
+        if roadmap.cells is not None and roadmap.vertex_at is not None:
+            self._layout = Layout(roadmap.cells, roadmap.vertex_at)
         self._two_way, self._fresh = atlas.two_way, True
         self.status, self.lower_bound, self._columns = SEARCHING, 0, 0
 
@@ -101,10 +107,10 @@ class OptimalSearch:
 
 def _new_workspace(vertices: int, robots: int, legs: int) -> Workspace:
     return Workspace(
-        variables("seated"),
+        variables("drawn cost"),
         new_store(vertices, new_meter()),
-        new_diagram(vertices, legs),
-        new_tree(vertices, robots, 2**22),
+        new_pairing(vertices, legs),
+        new_tree(vertices, robots, MAX_NODES),
         new_tree(vertices, 2, 4 * _PAIR_EXPANSIONS),
         np.empty(min(robots**2, _MAX_PAIRS), PAIR),
         new_cover(robots),
@@ -121,40 +127,53 @@ def _search(
     if fresh:
         _reset(space, two_way)
     store.meter.work = meter.work
-    while space.progress.seated < len(team.robots) and store.meter.work < until:
-        robot = space.progress.seated
-        route = add_route(
-            store, robot, add_rule(store, NONE, NONE, robot, 0, MAX_STEPS), team.robots[robot].shortest
-        )
-        reseat(team, store, space.diagram, tree, robot, route)
-        space.progress.seated += 1
-        if space.progress.seated == len(team.robots):
-            plant(store, tree)
-    while store.meter.work < until and tree.heap[0] > 0:
-        index = take_node(team, store, space.diagram, tree)
-        node = tree.nodes[index]
-        if node.split == NONE:
-            count = _list_pairs(team, space)
-            if count == 0:
-                meter.work = store.meter.work
-                return FOUND, node.cost + 0, _write_plan(space)
-            bound = node.cost + _examine(team, layout, space, node, space.pairs[:count])
-            if bound > node.bound:
-                if bound < FOREVER:
-                    node.bound = bound
-                    enqueue(tree, index)
-                continue
-        branch(team, store, space.diagram, tree, index)
+    status = SEARCHING
+    while store.meter.work < until and status == SEARCHING:
+        if space.progress.drawn < 2 * len(team.robots):
+            _draw_root_route(team, space)
+        else:
+            status = _visit_node(team, layout, space, until)
     meter.work = store.meter.work
-    if space.progress.seated < len(team.robots):
-        return SEARCHING, 0, 0
-    return SEARCHING if tree.heap[0] else EXHAUSTED, least_bound(tree), 0
+    if status == FOUND:
+        return FOUND, space.progress.cost, _write_plan(space)
+    return status, least_bound(tree) if tree.heap[0] else 0, 0
+
+
+@routine
+def _draw_root_route(team: Team, space: Workspace) -> None:
+    """Each robot takes a shortest path. In a second round, it can avoid those that came after it too."""
+    store, tree, robot = space.store, space.tree, space.progress.drawn % len(team.robots)
+    if tree.seats[robot].booked == NONE or find_rivals(team, store, tree, robot):
+        route = add_route(store, robot, no_rules(store, robot), team.robots[robot].shortest)
+        reseat(team, store, space.pairing.one, tree, robot, route)
+    space.progress.drawn += 1
+    if space.progress.drawn == 2 * len(team.robots):
+        plant(store, tree)
+
+
+@routine
+def _visit_node(team: Team, layout: Layout, space: Workspace, until: int) -> int:
+    """Branch on the best node, unless examining it raises its bound so that it has to queue again."""
+    index = take_node(team, space.store, space.pairing.one, space.tree)
+    node, bound = space.tree.nodes[index], 0
+    if node.split == NONE:
+        count = _list_pairs(team, space)
+        if count == 0:
+            space.progress.cost = node.cost
+            return FOUND
+        bound = node.cost + _examine(team, layout, space, node, space.pairs[:count], until)
+    if bound <= node.bound and node.split != NONE:
+        branch(team, space.store, space.pairing.one, space.tree, index)
+    elif bound < FOREVER:
+        node.bound = max(node.bound, bound)
+        enqueue(space.tree, index)
+    return SEARCHING if space.tree.heap[0] else EXHAUSTED
 
 
 @routine
 def _reset(space: Workspace, two_way: bool) -> None:
     state = space.store.state
-    state.rules = state.routes = state.splits = state.steps = space.progress.seated = 0
+    state.rules = state.routes = state.splits = state.steps = space.progress.drawn = space.tree.heap[0] = 0
     state.search, state.imposed, state.two_way = state.search + 1, NONE, two_way
     clear(space.store.barred)
     clear(space.tree.traffic)
@@ -177,22 +196,34 @@ def _list_pairs(team: Team, space: Workspace) -> int:
 
 
 @routine
-def _examine(team: Team, layout: Layout, space: Workspace, node: Record, pairs: Records) -> int:
-    """Choose the node's split, and return a lower bound on what its conflicts will add to its cost."""
+def _examine(team: Team, layout: Layout, space: Workspace, node: Record, pairs: Records, until: int) -> int:
+    """Choose the node's split, and return a lower bound on what its conflicts will add to its cost.
+
+    If the work runs out first, the node is left unexamined; what was learnt of its pairs is remembered.
+    """
     store, best = space.store, (NONE, NONE, NONE, NONE)
     for pair in pairs:
+        if store.meter.work >= until:
+            node.split = NONE
+            return 0
         one, other = routed(store, space.tree, pair.one), routed(store, space.tree, pair.other)
-        index = best_split(team, store, space.diagram, layout, one, other)
+        index = best_split(team, store, space.pairing, layout, one, other)
+        split = store.splits[index]
+        least, most = gains(split, one, other)
         key = mix(store.rules[one.rules].hash, store.rules[other.rules].hash)
         weight = recall(store, key)
         if weight == NONE:
-            weight = _pair_cost(team, layout, space, pair) - one.cost - other.cost
+            may_share = least == 0 and split.kind != TARGET
+            if may_share and dependence(team, store, space.pairing, one, other) == INDEPENDENT:
+                weight = 0
+            else:
+                weight = _pair_cost(team, layout, space, pair) - one.cost - other.cost
             remember(store, key, weight)
         if weight > 2 * MAX_STEPS:
             return FOREVER
-        pair.weight, split = weight, store.splits[index]
-        least, most = gains(split, one, other)
-        rank = ((least > 0) + (most > 0), split.kind + 0, least, -split.step)
+        pair.weight = weight
+        # One much dearer child is seldom visited, so such a split hardly branches at all.
+        rank = (most, least, split.kind, -split.step)
         if rank > best:
             best, node.split, node.one, node.other = rank, index, pair.one, pair.other
     node.conflicts = len(pairs)
@@ -202,7 +233,7 @@ def _examine(team: Team, layout: Layout, space: Workspace, node: Record, pairs: 
 @routine
 def _pair_cost(team: Team, layout: Layout, space: Workspace, pair: Record) -> int:
     """A lower bound on two robots' cost if they were alone, from a short search of their own."""
-    store, diagram, tree = space.store, space.diagram, space.pair_tree
+    store, diagram, tree = space.store, space.pairing.one, space.pair_tree
     routes, steps = store.state.routes, store.state.steps
     reseat(team, store, diagram, tree, 0, space.tree.seats[pair.one].booked)
     reseat(team, store, diagram, tree, 1, space.tree.seats[pair.other].booked)
@@ -217,7 +248,9 @@ def _pair_cost(team: Team, layout: Layout, space: Workspace, pair: Record) -> in
         if node.conflicts == 0:
             break
         node.one, node.other = 0, 1
-        node.split = best_split(team, store, diagram, layout, routed(store, tree, 0), routed(store, tree, 1))
+        node.split = best_split(
+            team, store, space.pairing, layout, routed(store, tree, 0), routed(store, tree, 1)
+        )
         branch(team, store, diagram, tree, index)
         bound = least_bound(tree)
     for seat in range(2):

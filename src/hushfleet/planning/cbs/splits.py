@@ -1,7 +1,7 @@
 """Choosing how to split on two conflicting routes."""
 
 from hushfleet.planning.cbs.corridors import corridor_rules
-from hushfleet.planning.cbs.diagram import Diagram
+from hushfleet.planning.cbs.dependence import DEPENDENT, Pairing, dependence
 from hushfleet.planning.cbs.rectangles import Layout, rectangle_rules
 from hushfleet.planning.cbs.store import (
     Store,
@@ -18,12 +18,12 @@ from hushfleet.planning.jit import FOREVER, MAX_STEPS, NONE, OutOfRoom, Record, 
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team
 
-PLAIN, RECTANGLE, CORRIDOR, TARGET = range(4)
+COST, PLAIN, RECTANGLE, CORRIDOR, TARGET = range(5)
 
 
 @routine
-def best_split(team: Team, store: Store, diagram: Diagram, layout: Layout, one: Record, other: Record) -> int:
-    """Of the splits that fit two routes' conflicts, the one that raises their costs most."""
+def best_split(team: Team, store: Store, pairing: Pairing, layout: Layout, one: Record, other: Record) -> int:
+    """The strongest kind of split that fits two routes' conflicts."""
     key = mix(mix(store.rules[one.rules].hash, one.hash), mix(store.rules[other.rules].hash, other.hash))
     index = recall(store, key)
     if index != NONE:
@@ -42,14 +42,14 @@ def best_split(team: Team, store: Store, diagram: Diagram, layout: Layout, one: 
             rules = corridor_rules(team, store, one, other, step)
             _offer(team, store, split, one, other, rules, CORRIDOR)
             if split.kind == NONE and forced < 2:
-                rules = rectangle_rules(team, store, diagram, layout, one, other, earliest)
+                rules = rectangle_rules(team, store, pairing.one, layout, one, other, earliest)
                 _offer(team, store, split, one, other, rules, RECTANGLE)
-        if split.kind == NONE or (split.first_cost > one.cost) + (split.second_cost > other.cost) < forced:
-            split.kind = NONE
-            _offer(
-                team, store, split, one, other, _plain_rules(team, store, one, other, step, other_step), PLAIN
-            )
+        if split.kind == NONE:
+            rules = _plain_rules(team, store, one, other, step, other_step)
+            _offer(team, store, split, one, other, rules, PLAIN)
         split.step = step
+        if gains(split, one, other)[0] == 0 and dependence(team, store, pairing, one, other) == DEPENDENT:
+            _offer(team, store, split, one, other, (_dearer(store, one), _dearer(store, other)), COST)
     remember(store, key, index)
     return index
 
@@ -60,6 +60,11 @@ def gains(split: Record, one: Record, other: Record) -> tuple[int, int]:
     first, second = (other, one) if split.swapped else (one, other)
     rises = split.first_cost - first.cost, split.second_cost - second.cost
     return min(rises), max(rises)
+
+
+@inlined
+def _dearer(store: Store, route: Record) -> int:
+    return bound_cost(store, route.rules, route.cost + 1, MAX_STEPS)
 
 
 @inlined
@@ -81,7 +86,7 @@ def _offer(
 def _offer_target(
     team: Team, store: Store, split: Record, parked: Record, passing: Record, swapped: bool
 ) -> None:
-    """Target reasoning: a robot finishes after another has passed its goal, or the other keeps off from then on."""
+    """Target reasoning: finish after another robot has passed the goal, or have it keep off from then on."""
     if split.kind != NONE:
         return
     goal = position(store, parked, parked.cost)
@@ -101,9 +106,9 @@ def _offer_target(
 
 @routine
 def _pick_conflict(team: Team, store: Store, one: Record, other: Record) -> tuple[int, int, int, int]:
-    """The earliest conflict's step; then, for the conflict that most robots cannot avoid, both steps and how many.
+    """The earliest conflict's step; then the conflict that most robots cannot avoid.
 
-    The other's step is NONE for a swap.
+    That is each robot's step (the other's is NONE for a swap) and how many of the two are forced into it.
     """
     earliest, best = NONE, (NONE, NONE, NONE)
     for step in range(one.cost + 1):
@@ -113,19 +118,18 @@ def _pick_conflict(team: Team, store: Store, one: Record, other: Record) -> tupl
                 forced = is_forced(store, one, step) + is_forced(store, other, other_step)
                 earliest = step if earliest == NONE else earliest
                 best = (step, other_step, forced) if forced > best[2] else best
-        if (
-            team.delay == 0
-            and step > 0
-            and position(store, other, step - 1)
-            == vertex
-            != position(store, other, step)
-            == position(store, one, step - 1)
-        ):
+        if team.delay == 0 and step > 0 and _swap(store, one, other, step):
             forced = _move_forced(store, one, step) + _move_forced(store, other, step)
             earliest = step if earliest == NONE else earliest
             best = (step, NONE, forced) if forced > best[2] else best
     store.meter.work += 1 + one.cost // 8
     return earliest, best[0], best[1], best[2]
+
+
+@inlined
+def _swap(store: Store, one: Record, other: Record, step: int) -> bool:
+    origin, onto = position(store, one, step - 1), position(store, one, step)
+    return position(store, other, step - 1) == onto != origin == position(store, other, step)
 
 
 @inlined

@@ -79,7 +79,7 @@ def is_forced(store: Store, route: Record, step: int) -> bool:
 
 @routine
 def add_rule(store: Store, earlier: int, vertex: int, origin: int, first: int, last: int) -> int:
-    """Extend a chain. With no vertex, `first` and `last` bound the cost; with no chain, `origin` is the robot."""
+    """Extend a chain. With no vertex, `first` and `last` bound the cost."""
     index = store.state.rules
     if index == len(store.rules):
         raise OutOfRoom
@@ -96,6 +96,12 @@ def add_rule(store: Store, earlier: int, vertex: int, origin: int, first: int, l
         )
         rule.hash = (rule.hash + before.hash) & HASH_MASK  # the same rules in any order hash alike
     return index
+
+
+@inlined
+def no_rules(store: Store, robot: int) -> int:
+    """The first link of a robot's chains, which only makes their hashes its own."""
+    return add_rule(store, NONE, NONE, robot, 0, MAX_STEPS)
 
 
 @inlined

@@ -27,8 +27,8 @@ NODE = record("parent seat route cost bound conflicts split one other")
 SEAT = record(
     "root booked wanted", wide="mark"
 )  # routes: at the root, in `traffic`, and at the node being restored
-_NODE_BITS, _CONFLICT_BITS = 24, 14
-_NODE_MASK = 2**_NODE_BITS - 1
+_NODE_BITS, _CONFLICT_BITS = 22, 14
+MAX_NODES = _NODE_MASK = 2**_NODE_BITS - 1
 
 
 class Tree(NamedTuple):
@@ -71,7 +71,7 @@ def least_bound(tree: Tree) -> int:
 def enqueue(tree: Tree, index: int) -> None:
     """Lowest bound first, then fewest conflicts, then newest."""
     node = tree.nodes[index]
-    rank = (np.int64(node.bound) << _CONFLICT_BITS) | min(max(node.conflicts, 0), 2**_CONFLICT_BITS - 1)
+    rank = (node.bound << _CONFLICT_BITS) | min(max(node.conflicts, 0), 2**_CONFLICT_BITS - 1)
     push(tree.heap, (rank << _NODE_BITS) | (_NODE_MASK - index))
 
 
@@ -175,7 +175,7 @@ def _child(
         return NONE
     node, old = tree.nodes[parent], tree.seats[seat].booked
     route = add_route(store, store.routes[old].robot, rules, cost)
-    total, conflicts = node.cost + cost - store.routes[old].cost, node.conflicts + 0
+    total, conflicts = node.cost + cost - store.routes[old].cost, node.conflicts
     if total <= node.bound:
         conflicts -= find_rivals(team, store, tree, seat)
         _rebook(team, store, diagram, tree, seat, route)
