@@ -53,7 +53,9 @@ class DqnTrainer(IndependentTrainer):
             ended = outcome.terminated | outcome.truncated
             if steps is None:
                 running &= ~ended
-                continue
+                if running.any():
+                    continue
+                break
             terminated = np.broadcast_to(outcome.terminated, actions.shape)
             lived = Experience(seen, actions, outcome.rewards.T, self.observe(), terminated)
             surprising = [

@@ -1,5 +1,6 @@
 """The pieces of a study. A job is a function of its arguments alone, so it may run anywhere, or twice."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from hushfleet.errors import InputError
 from hushfleet.learning.independent import IndependentTrainer, round_seed
-from hushfleet.learning.training import Trainer, evaluate, make_trainer
+from hushfleet.learning.training import EVALUATION_SEED, Trainer, evaluate, make_trainer
 from hushfleet.loading import load_scenario
 from hushfleet.perturbation import Perturbation
 from hushfleet.scenario import Scenario
@@ -24,7 +25,8 @@ from hushfleet.worlds.schedule import Schedule
 
 STRETCHES = 20  # at most this many rows for each phase
 SHARED = ""  # the arm of the training that a resilience study's arms all start from
-REFERENCE_WORLDS, REFERENCE_STEPS = 16, 200
+PROBE_EPISODES = 32
+CONTROL_SHARE = 1 / 4  # of `adapt_steps`: the unperturbed branch has already settled, so it can be short
 
 
 class Job(NamedTuple):
@@ -44,7 +46,7 @@ class Job(NamedTuple):
 
 
 def jobs_of(study: Study) -> list[Job]:
-    """In the order of their seeds. Every arm's scenario is tried first, so that a study fails at once or not at all."""
+    """In the order of their seeds. Every arm is tried first, so that bad input is refused at once."""
     arms = ({SHARED: {}} if study.kind == "resilience" else {}) | {
         name: study.adapt | keys for name, keys in study.arms.items()
     }
@@ -112,7 +114,8 @@ def _adapt(job: Job, policy: Path) -> Iterator[Row]:
         )
         trainer.resume(snapshot)
         _perturb(trainer.world, job, k, sample)
-        rows = _learn(job, trainer, "adapt", 2 * learning.steps + study.settle_steps, study.adapt_steps)
+        length = study.adapt_steps if k else math.ceil(CONTROL_SHARE * study.adapt_steps)
+        rows = _learn(job, trainer, "adapt", 2 * learning.steps + study.settle_steps, length)
         reference = _reference(job, k, sample)
         yield from (row._replace(k=k, sample=sample, reference=reference) for row in rows)
 
@@ -134,25 +137,29 @@ def _perturb(world: World, job: Job, k: float, sample: int) -> None:
 
 
 def _reference(job: Job, k: float, sample: int) -> float | None:
-    world: Any = make_world(job.scenario, REFERENCE_WORLDS)
+    """The scripted team's utility in the episodes that `_learn` probes."""
+    world: Any = make_world(job.scenario, PROBE_EPISODES)
     if not hasattr(world, "scripted_actions"):
         return None
     _perturb(world, job, k, sample)
-    world.seed(round_seed(job.scenario.seed, sample))
+    world.seed(EVALUATION_SEED)
     world.reset()
-    total = 0.0
-    for _ in range(REFERENCE_STEPS):
+    utility, steps, running = 0.0, 0, np.ones(world.batch, np.bool_)
+    while running.any():
         outcome = world.advance(world.scripted_actions())
-        total += outcome.utility.mean()
-        world.reset(outcome.terminated | outcome.truncated)
-    return _rounded(total / REFERENCE_STEPS * job.study.per_steps)
+        utility, steps = utility + outcome.utility.sum(), steps + running.sum()
+        running &= ~(outcome.terminated | outcome.truncated)
+    return _rounded(utility / steps * job.study.per_steps)
 
 
 def _learn(job: Job, trainer: Trainer, phase: str, origin: int, length: int) -> list[Row]:
+    """A DQN explores as it adapts, so its utility is that of its greedy policy, probed after each round."""
+    probes = job.waits and job.scenario.learning.algorithm == "dqn"
     steps, rounds = origin, []
     while steps < origin + length:
         after, figures = trainer.train_round(steps)
-        rounds.append((after - steps, figures["utility_per_step"], figures.get("bytes_per_step", 0.0)))
+        judged = trainer.evaluate(EVALUATION_SEED, PROBE_EPISODES) if probes else figures
+        rounds.append((after - steps, judged["utility_per_step"], figures.get("bytes_per_step", 0.0)))
         steps = after
     return _rows(job, phase, rounds)
 

@@ -126,7 +126,7 @@ def mean_estimate(by_seed: np.ndarray) -> Estimate:
 
 @dataclass
 class Results:
-    """Every interval is a 95% percentile bootstrap over seeds. Differences between arms are paired by seed."""
+    """Intervals are 95% percentile bootstraps over seeds. Differences between arms are paired by seed."""
 
     study: Study
     rows: list[Row]
@@ -138,7 +138,7 @@ class Results:
             self._series[row.arm, row.phase, row.k].setdefault((row.seed, row.sample), []).append(row)
 
     def values(self, arm: str, phase: str, k: float = 0.0, column: str = "utility") -> np.ndarray:
-        """One column as [seeds, samples, stretches]. Episodes that end early make some series longer than others."""
+        """One column as [seeds, samples, stretches]. Series are cut to the shortest."""
         series = self._series.get((arm, phase, k), {})
         if {seed for seed, _ in series} != set(self.seeds):
             raise InputError(f"{RESULTS}: some seeds have no `{phase}` rows for `{arm}`; run the study again")
@@ -147,7 +147,7 @@ class Results:
         return np.array(table, np.float64).reshape(len(self.seeds), -1, length)
 
     def scores(self, arm: str, k: float = 0.0, column: str = "utility") -> np.ndarray:
-        """[seeds, samples]: the mean over all steps after the perturbation, or over the final evaluation or run."""
+        """[seeds, samples]: the mean after the perturbation, or of the final evaluation or the run."""
         phase = next((each for each in ("adapt", "final") if (arm, each, k) in self._series), "run")
         return self.values(arm, phase, k, column).mean(axis=-1)
 

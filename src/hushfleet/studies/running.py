@@ -73,9 +73,7 @@ def _adopt(study: Study, first: Job, folder: Path) -> None:
         if load_scenario(folder / SCENARIO) != first.scenario:
             changed.append("scenario")
         if changed:
-            raise InputError(
-                f"{folder}: holds a study with another `{changed[0]}`. Only `seeds` may grow; use a new folder"
-            )
+            raise InputError(f"{folder}: holds a study with another `{changed[0]}`. Only `seeds` may grow")
     write_atomically(folder / STUDY, yaml_text(study.model_dump(mode="json")).encode())
     (folder / "jobs").mkdir(exist_ok=True)
 

@@ -44,7 +44,7 @@ def local_workers(count: int | None) -> Iterator[Workers]:
 
 @contextmanager
 def ray_workers(address: str) -> Iterator[Workers]:
-    """Ray runs a job again if its node is lost. Nodes need Hushfleet and the scenario's files, but no results folder."""
+    """Ray runs a job again if its node is lost. Nodes need Hushfleet and the scenario's files only."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray

@@ -16,7 +16,7 @@ class Voice:
         self._said: dict[int, int] = {}  # by the step at which the others hear it
 
     def listen(self, step: int, seen: np.ndarray, heard: list[Broadcast]) -> np.ndarray:
-        """The observation, followed by each robot's symbol. As in training, the robot's own is as late as any."""
+        """The observation, then each robot's symbol. As in training, its own is as late as the others'."""
         symbols = np.full(self._robots, SILENCE, np.uint8)
         for broadcast in heard:
             if (

@@ -1,11 +1,17 @@
-# Abu et al., Table 1 and Figure 3a, with controls, learned symbols and repair.
+# Abu et al., Table 1 and Figure 3a, with controls, learned symbols, and repair after surprises.
 kind: resilience
 scenario: taxi
 seeds: 10
 set: {agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
-adapt: {learning.worlds: 4, learning.replay: 20000, learning.rate: 0.001, learning.prioritised: false}
-settle_steps: 8000
-adapt_steps: 12000
+# The exploration and the short memory are what the paper's protocols need in order to recover at all.
+adapt:
+  learning.worlds: 4
+  learning.replay: 10000
+  learning.rate: 0.002
+  learning.exploration: 0.15
+  learning.prioritised: false
+settle_steps: 4000
+adapt_steps: 24000
 k: [50, 150, 200]
 arms:
   none: {}
