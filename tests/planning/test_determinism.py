@@ -20,7 +20,7 @@ GOLDEN = {
     "spaced": "8473d3e398beca54",
     "window": "161189fa7c70762a",
     "anonymous": "b624b6330d55405d",
-    "lanes": "5c827b1e958f0f38",
+    "lanes": "78c27caaf6cf68da",
 }
 OPTIONS = {
     "cbs": (34, {"solver": "cbs"}),

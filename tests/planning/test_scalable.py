@@ -33,6 +33,14 @@ def test_robots_that_run_late_within_the_tolerance_never_meet(delay):
         assert all(len(set(column)) == len(problem) for column in late.T.tolist())
 
 
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_crowd_on_one_way_lanes_gets_a_plan(delay):
+    lanes = nx.DiGraph([(node, (node + hop) % 150) for node in range(150) for hop in (1, 13)])
+    rng = np.random.default_rng(0)
+    problem = Problem(load_map(lanes), rng.permutation(150)[:50], rng.permutation(150)[:50])
+    assert validate(problem, solve(problem, delay_tolerance=delay, budget=0)) == []
+
+
 def test_goal_sequences_may_cross_at_the_same_cell():
     roadmap = load_map(AISLES)
     problem = Problem(roadmap, range(8), [[25, 40 + robot, 25, 25, 59 - 16 - robot] for robot in range(8)])

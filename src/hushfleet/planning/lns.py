@@ -75,6 +75,9 @@ class Improver:
     def cost(self) -> int:
         return int(self._plan.entries["cost"].sum())
 
+    def all_finish(self) -> bool:
+        return bool(self._plan.entries["cost"].max() <= self._plan.state["horizon"])
+
     def vertices(self) -> Ints:
         entries = self._plan.entries
         steps = np.arange(self._horizon + 1 if self._horizon else entries["length"].max(), dtype=np.int32)

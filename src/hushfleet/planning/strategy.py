@@ -3,21 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from hushfleet.planning.blueprint import Status
 from hushfleet.planning.cbs.search import OptimalSearch
 from hushfleet.planning.distances import Atlas
 from hushfleet.planning.exhaustive import ExhaustiveSearch, is_small
-from hushfleet.planning.jit import Ints, OutOfRoom
+from hushfleet.planning.jit import MAX_STEPS, Ints, OutOfRoom
 from hushfleet.planning.lacam import JointSearch, roll_out
 from hushfleet.planning.lns import Improver
 from hushfleet.planning.primitives import new_meter
 from hushfleet.planning.spacing import space_out
-from hushfleet.planning.team import EXHAUSTED, FOUND, Team
+from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
 
 _FIRST_PLAN_WORK = 100_000_000  # `auto` seeks a first plan whatever its budget
 _FIRST_TURN = 100_000
 _FIRST_TURN_PER_STEP = 50  # long paths make even an easy problem cost this much
-_SUSPECT_DEADLOCK_AFTER = 2_000_000
+_PATIENCE = 2_000_000  # with the complete search, before asking why it has found nothing
+_PATIENCE_PER_STEP = 10
+_LONG_WINDOW_WORK = 20_000_000
+_LONG_WINDOW_MARGIN = 200
 _MAX_ROBOTS_FOR_PROOF = 200
 _PROOF_SHARE = 5  # `auto` spends one part in this many on seeking the optimum
 _INSTALMENT = 1_000_000  # Ctrl-C is noticed between instalments
@@ -33,7 +38,8 @@ class Strategy:
         self.cost: int | None = None
         self._team, self._atlas, self._meter = team, atlas, new_meter()
         self._complete: JointSearch | None = None
-        self._complete_work, self._complete_goes_on = 0, True
+        self._complete_work = 0
+        self._patience = max(_PATIENCE, _PATIENCE_PER_STEP * shortest)
 
     @property
     def work(self) -> int:
@@ -68,11 +74,13 @@ class Strategy:
         """The optimum if it comes cheaply; otherwise any plan, improved for the rest of the budget."""
         if budget > 0 and len(self._team.robots) <= _MAX_ROBOTS_FOR_PROOF:
             self.plan_optimally(budget // _PROOF_SHARE)
-        for until in (self.work + _SUSPECT_DEADLOCK_AFTER, max(budget, _FIRST_PLAN_WORK)):
-            if self.status == "budget":
-                self._seek_any_plan(until)
-        if self.status == "budget" and self._complete is not None and self._complete.status == FOUND:
-            plan, self._complete = self._complete.plan(), None
+        plan = self._seek_any_plan(self.work + self._patience)
+        if plan is None and self.status == "budget":
+            plan = self._plan_by_long_window()
+        if plan is None:
+            plan = self._seek_any_plan(max(budget, _FIRST_PLAN_WORK))
+        if plan is not None:
+            self._complete = None  # frees its memory
             self._improve(plan, None, budget)
 
     def plan_window(self, horizon: int, budget: int) -> None:
@@ -83,20 +91,41 @@ class Strategy:
         self.lower_bound = lower_bound
         self.status = "budget" if self.cost is None else "optimal" if self.cost == lower_bound else "feasible"
 
-    def _seek_any_plan(self, until: int) -> None:
-        if not self._complete_goes_on:
-            return
+    def _seek_any_plan(self, until: int) -> Ints | None:
+        """Go on with the complete search, unless the problem is settled."""
+        if self.status != "budget":
+            return None
         search = self._complete = self._complete or JointSearch(self._team, self._meter)
         began, spent = self.work, self._complete_work
-        self._complete_goes_on = self._run(search.run, until) and search.status != FOUND
+        if search.status == SEARCHING:
+            self._run(search.run, until)
         self._complete_work += self.work - began
-        if search.status == EXHAUSTED:
+        if search.status == FOUND:
+            return search.plan()
+        suspect = spent < self._patience <= self._complete_work
+        if search.status == EXHAUSTED or (suspect and self._is_deadlocked()):
             self.status = "unsolvable"
-        elif search.status != FOUND and spent < _SUSPECT_DEADLOCK_AFTER <= self._complete_work:
-            from hushfleet.planning.deadlocks import is_deadlocked  # SciPy's graphs are slow to import
+        return None
 
-            if is_deadlocked(self._team, self._meter):
-                self.status = "unsolvable"
+    def _is_deadlocked(self) -> bool:
+        from hushfleet.planning.deadlocks import is_deadlocked  # SciPy's graphs are slow to import
+
+        return is_deadlocked(self._team, self._meter)
+
+    def _plan_by_long_window(self) -> Ints | None:
+        """Improve a window until everyone finishes inside it.
+
+        On one-way lanes PIBT sends each robot that it pushes on a long loop, and may never settle.
+        """
+        robots, limit = self._team.robots, self.work + _LONG_WINDOW_WORK
+        horizon = (2 + self._team.delay) * int(robots["shortest"].max()) + _LONG_WINDOW_MARGIN
+        if horizon > min(MAX_STEPS, _LONG_WINDOW_WORK // len(robots)):
+            return None
+        improver = Improver(
+            self._team, np.repeat(robots["start"][:, None], horizon + 1, 1), horizon, self._meter
+        )
+        self._run(lambda until: improver.run(until, limit) or improver.all_finish(), limit)
+        return improver.vertices() if improver.all_finish() else None
 
     def _improve(self, plan: Ints, horizon: int | None, budget: int) -> None:
         team = self._team
