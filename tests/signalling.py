@@ -33,4 +33,10 @@ class Signalling(ParallelEnv):
         self.hidden, self.time = self.coin, self.time + 1
         over = self.time == 20
         agents, self.agents = self.agents, [] if over else self.agents
-        return self.toss(), rewards, dict.fromkeys(agents, False), dict.fromkeys(agents, over), {a: {} for a in agents}
+        return (
+            self.toss(),
+            rewards,
+            dict.fromkeys(agents, False),
+            dict.fromkeys(agents, over),
+            {a: {} for a in agents},
+        )

@@ -4,19 +4,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hushfleet.loading import load_scenario
+from hushfleet.scenario import Scenario
+from hushfleet.worlds import WORLDS, world_type
 from hushfleet.worlds.batch_env import BatchEnv
 
 if TYPE_CHECKING:
     from hushfleet.worlds.parallel_env import WorldEnv
 
 
+def _scenario(name_or_path: str | Path, keys: dict[str, Any]) -> Scenario:
+    """A world's own name means the plain world, without what its shipped scenario does to a team."""
+    if isinstance(name_or_path, str) and name_or_path.lower() in WORLDS:
+        sensing = world_type(name_or_path).scenario_type.model_fields["sensing"].default
+        keys = {"sensing": sensing, "perturbations": []} | keys
+    return load_scenario(name_or_path, keys)
+
+
 def parallel_env(name_or_path: str | Path, *, render_mode: str | None = None, **keys: Any) -> "WorldEnv":
     """A scenario's world as a PettingZoo `ParallelEnv`. Keywords override the scenario's keys."""
     from hushfleet.worlds.parallel_env import WorldEnv
 
-    return WorldEnv(load_scenario(name_or_path, keys), render_mode)
+    return WorldEnv(_scenario(name_or_path, keys), render_mode)
 
 
 def batch_env(name_or_path: str | Path, batch: int = 1, **keys: Any) -> BatchEnv:
     """Many copies of a scenario's world, stepped together. Keywords override the scenario's keys."""
-    return BatchEnv(load_scenario(name_or_path, keys), batch)
+    return BatchEnv(_scenario(name_or_path, keys), batch)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from hushfleet.errors import InputError
+from hushfleet.errors import InputError, RunError
 
 MAX_TEXT_BYTES = 64 * 2**20
 MAX_YAML_BYTES = 2**20
@@ -53,11 +53,23 @@ def yaml_text(values: dict[str, Any]) -> str:
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file all at once, so that a crash leaves the old one whole."""
     partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise RunError(f"{path}: cannot be written: {error.strerror}") from None
     partial.replace(path)
+
+
+def for_spreadsheets(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r", "'")
+        else text
+    )
 
 
 @contextmanager

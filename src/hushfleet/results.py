@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hushfleet.errors import InputError
+from hushfleet.files import write_atomically
 from hushfleet.loading import scenario_text
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
@@ -50,7 +51,7 @@ def _new_folder(scenario: Scenario) -> Path:
 
 def write_summary(folder: Path, tally: Tally, seconds: float) -> None:
     figures = tally.figures() | {"steps_per_s": round(tally.steps / seconds, 1), "version": FORMAT_VERSION}
-    (folder / SUMMARY).write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+    write_atomically(folder / SUMMARY, json.dumps(figures, indent=2).encode() + b"\n")
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

@@ -51,6 +51,8 @@ class SimulatorNode(FleetNode):
         best_effort = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._time = self.advertise(views.Clock, "/clock", best_effort)
         self.advertise(RunInfo, topics.RUN, latest()).publish(encode(run_info(scenario, self._robots)))
+        if roadmap := views.lane_graph(scenario):
+            self.advertise(views.MarkerArray, topics.LANES, latest()).publish(encode(views.lanes(roadmap)))
         for robot in self._robots:
             self.listen(Action, f"{robot}/{topics.ACTION}", self._on_action, latest())
         self.listen(views.Int32, topics.RECORDED, self._on_recorded, latest())

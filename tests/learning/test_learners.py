@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 import torch
 
+from hushfleet import load_scenario
 from hushfleet.comms.experience import Experience
 from hushfleet.learning.dqn import Dqn
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.networks import Trainable, forward, initial_layers
 from hushfleet.learning.policy import Policy
-from hushfleet.learning.qmix import Episodes, lambda_returns, mix, mixer_layers
+from hushfleet.learning.qmix import mix, mixer_layers
+from hushfleet.learning.recurrent import MEMORY, ConvLstm, gru, gru_layers
 from hushfleet.learning.replay import Replay
-from hushfleet.scenario import Learning
+from hushfleet.learning.returns import lambda_returns
+from hushfleet.worlds import make_world
 from hushfleet.worlds.base import Senses
 
 CPU = torch.device("cpu")
@@ -29,7 +32,8 @@ def test_each_dqn_learns_the_exact_values_of_its_own_tiny_mdp():
 
     encode = Encoder(Senses((1,), np.uint8, (states,)))
     start = Policy("dqn", initial_layers([states, 32, actions], agents, random), {}, reward_scale=0.1)
-    dqn = Dqn(start, encode, Learning(gamma=gamma, target_rate=0.1))
+    scenario = load_scenario("apples", {"learning.gamma": gamma, "learning.target_rate": 0.1})
+    dqn = Dqn(start, encode, scenario, make_world(scenario), "cpu")
     _, state, action = (array.reshape(agents, -1) for array in np.indices(successor.shape))
     table = [array.reshape(agents, -1) for array in (reward, successor, ends)]
     for rate in np.geomspace(1e-2, 1e-4, 1200):
@@ -83,8 +87,7 @@ def test_lambda_returns_are_the_weighted_n_step_returns(td_lambda, length, termi
     rewards, values = random.normal(size=(2, 6))
     running = np.arange(6) < length
     ends = terminated & (np.arange(6) >= length - 1)
-    episodes = Episodes(None, None, None, (rewards * running)[None], ends[None], running[None])
-    found = lambda_returns(episodes, values[None], gamma, td_lambda)[0]
+    found = lambda_returns(rewards * running, values, ends, running, gamma, td_lambda)
 
     def n_step(start, n):
         tail = 0.0 if terminated and start + n == length else values[start + n - 1]
@@ -107,3 +110,29 @@ def test_a_replay_buffer_keeps_exactly_the_latest_rows():
         first, second = replay.sample(500, random)
         assert set(first) == set(range(max(0, added - 10), added))
         assert (first == -second).all()
+
+
+def test_the_gru_is_torchs():
+    random = np.random.default_rng(4)
+    layers = Trainable(gru_layers(5, 8, 3, random), CPU).layers
+    features, theirs = torch.tensor(random.normal(size=(6, 4, 5)), dtype=torch.float32), torch.nn.GRU(8, 8)
+    weights = {"weight_ih_l0": layers[1][0][0].T, "weight_hh_l0": layers[2][0][0].T}
+    theirs.load_state_dict(weights | {"bias_ih_l0": layers[1][1][0, 0], "bias_hh_l0": layers[2][1][0, 0]})
+    expected = theirs((features @ layers[0][0]).relu())[0] @ layers[3][0]
+    assert torch.allclose(gru(layers, features, None)[0], expected, atol=1e-6)
+
+
+def test_each_agent_of_a_stacked_conv_lstm_thinks_as_it_would_alone():
+    random, model = np.random.default_rng(5), ConvLstm((6, 7, 3), 126)
+    layers = Trainable(model.initial_layers(2, 4, 3, random), CPU).layers
+    inputs = [
+        torch.tensor(random.random((3, 5, size)), dtype=torch.float32) for size in (126, 2, MEMORY, MEMORY)
+    ]
+
+    def think(agents):
+        own = [(weights[agents], biases[agents]) for weights, biases in layers]
+        image, *rest = (part[agents] for part in inputs)
+        return model.think(own, model.see(own, image), *rest)
+
+    for together, alone in zip(think(slice(None)), think(slice(1, 2)), strict=True):
+        assert torch.allclose(together[1:2], alone, atol=1e-5)

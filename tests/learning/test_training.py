@@ -4,18 +4,31 @@ import numpy as np
 import pytest
 from commands import figures, hushfleet, settings
 
-from hushfleet import load_scenario
+from hushfleet import load_scenario, run
 from hushfleet.errors import InputError
 from hushfleet.learning import training
 from hushfleet.learning.storage import restore, store
 
 SMALL = {"learning.worlds": 8, "learning.hidden": [16], "learning.batch": 50, "learning.replay": 2000}
-CASES = {"taxi": SMALL | {"learning.steps": 6400}, "spread": SMALL | {"learning.steps": 800}}
+DQN = SMALL | {"learning.steps": 6400}
+CASES = {
+    "taxi": DQN,
+    "taxi surprise": DQN | {"protocol": "surprise"},
+    "apples influence": DQN | {"protocol": "influence", "channel.delay": 1, "channel.loss": 0.2},
+    "spread": SMALL | {"learning.steps": 800},
+    "spread gru": SMALL | {"learning.steps": 800, "learning.recurrent": True},
+    "harvest-small": SMALL | {"learning.steps": 800, "episode_steps": 25, "protocol": "emergent-self"},
+}
+
+
+@pytest.fixture(autouse=True)
+def short_evaluation(monkeypatch):
+    monkeypatch.setattr(training, "EVALUATION_STEPS", 250)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_an_interrupted_training_resumes_to_the_uninterrupted_result(name, tmp_path, monkeypatch):
-    scenario = load_scenario(name, CASES[name])
+    scenario = load_scenario(name.split()[0], CASES[name])
     whole = training.train(scenario, tmp_path / "whole")
     monkeypatch.setattr(training, "CHECKPOINT_S", 0.0)
     rounds = []
@@ -41,12 +54,14 @@ def test_an_interrupted_training_resumes_to_the_uninterrupted_result(name, tmp_p
         for folder in ("whole", "cut")
     )
     assert cut_log == whole_log
+    deployed = scenario.model_copy(update={"policy": resumed["policy"], "steps": 30})
+    assert run(deployed, tmp_path / "run")["steps"] == 30
 
 
 def test_qmix_learns_spread_from_the_command_line_and_its_policy_runs(tmp_path):
-    keys = {"priors": "false", "sensing": "full"}
-    trained = figures("train", "spread", "--out", tmp_path / "t", *settings(learning__steps=500_000, **keys))
-    assert trained["return_per_agent"] > -17  # standing still returns -24
+    keys = {"sensing": 0.5}
+    trained = figures("train", "spread", "--out", tmp_path / "t", *settings(learning__steps=400_000, **keys))
+    assert trained["return_per_agent"] > -14  # standing still returns -24
     ran = figures(
         "run", "spread", "--no-ros", *settings(policy=trained["policy"], steps=5000, **keys), cwd=tmp_path
     )
@@ -55,8 +70,6 @@ def test_qmix_learns_spread_from_the_command_line_and_its_policy_runs(tmp_path):
 
 def test_a_users_pettingzoo_world_trains_with_both_learners(tmp_path):
     (tmp_path / "own.yaml").write_text("world: mpe2.simple_spread_v4:parallel_env\nsteps: 30\n")
-    from hushfleet import run
-
     for algorithm in ("dqn", "qmix"):
         keys = SMALL | {"learning.steps": 400, "learning.algorithm": algorithm}
         trained = training.train(load_scenario(tmp_path / "own.yaml", keys), tmp_path / algorithm)

@@ -2,6 +2,7 @@ import numpy as np
 
 from hushfleet import load_scenario
 from hushfleet.comms.experience import unpack
+from hushfleet.learning.rehearsal import STEPS, WORLDS
 from hushfleet.team.loop import Team
 from hushfleet.worlds import make_world
 
@@ -36,7 +37,9 @@ def test_the_most_confusing_transitions_are_broadcast_within_the_bandwidth_and_e
             told = unpack(broadcast.transitions, world.senses, world.action_count)
             assert told.rewards.tolist() == [turns[step - 1].step.rewards[broadcast.sender] for step in worst]
             assert told.actions.tolist() == [turns[step - 1].step.actions[broadcast.sender] for step in worst]
-    assert [len(robot.learner.replays[0]) for robot in team.robots] == [101 + 2 * 10 * 2] * 3
+    assert [len(robot.learner.memories[0]) for robot in team.robots] == [
+        WORLDS * STEPS + 101 + 2 * 10 * 2
+    ] * 3
 
 
 def test_taxis_that_keep_learning_recover_from_new_walls_and_frozen_ones_do_not():
@@ -46,3 +49,18 @@ def test_taxis_that_keep_learning_recover_from_new_walls_and_frozen_ones_do_not(
         turns = Team(load_scenario("taxi", keys | {"learning.online": online})).turns()
         late[online] = np.sum([turn.step.utility for turn in turns][1000:])
     assert late[True] > 1.5 * late[False]
+
+
+def test_a_surprised_taxi_speaks_once_about_each_blocked_move_and_is_silent_otherwise():
+    walls = [{"kind": "wall", "step": 100, "cells": [[3, 2]]}]
+    team = Team(load_scenario("taxi", {"steps": 400, "protocol": "surprise", "perturbations": walls}))
+    senses = team.simulation.world.senses
+    said = [
+        (turn.step.step, unpack(each.transitions, senses, 6))
+        for turn in team.turns()
+        for each in turn.broadcasts
+    ]
+    moves = {(*told.observations[0, :2], told.actions[0]) for _, told in said}
+    assert 0 < len(said) <= len(moves) + 1  # two taxis may bump before either has heard the other
+    assert all(step > 100 and told.rewards[0] == -20 for step, told in said)
+    assert moves <= {(2, 2, 2), (4, 2, 3), (3, 3, 1)}

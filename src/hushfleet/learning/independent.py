@@ -59,7 +59,10 @@ class IndependentTrainer(ABC):
             batches.append((self.played, self.reward, self.utility, self.air.bytes))
         self.played, self.reward, self.utility, self.air.bytes = map(sum, zip(*batches, strict=True))
         episodes = len(batches) * self.world.batch
-        return {"return_per_agent": self.reward / episodes, "episodes": episodes} | self._rates()
+        rates = self._rates()
+        if not self.speakers:
+            del rates["bytes_per_step"]  # transitions are shared only while learning
+        return {"return_per_agent": self.reward / episodes, "episodes": episodes} | rates
 
     def observe(self) -> np.ndarray:
         """Observations, followed by the symbols heard."""

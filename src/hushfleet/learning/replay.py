@@ -49,7 +49,8 @@ class Replay:
 
     def resume(self, arrays: Arrays, name: str) -> None:
         added, columns = arrays[f"{name}.counts"].tolist()
-        self.add([arrays[f"{name}.{index}"] for index in range(columns)])
+        if columns:
+            self.add([arrays[f"{name}.{index}"] for index in range(columns)])
         self._added = added
 
     def _allocate(self, columns: Sequence[np.ndarray]) -> None:

@@ -17,7 +17,7 @@ from hushfleet.report.output import SIGNATURE
 from hushfleet.report.stage import Stage, can_be_drawn, obstacles
 from hushfleet.report.text import counted, number, printable, utility_name
 from hushfleet.worlds import colours
-from hushfleet.worlds.render import Bounds, _Canvas
+from hushfleet.worlds.render import Bounds, Canvas
 
 WIDTH, MOST_HEIGHT, CAPTION = 830, 480, 34  # pixels
 MOST_FRAMES = 240
@@ -56,7 +56,7 @@ def _palette() -> Image.Image:
     return palette
 
 
-class _Frame(_Canvas):
+class _Frame(Canvas):
     def __init__(self, grid: Grid | None, bounds: Bounds, pixels: int) -> None:
         super().__init__(grid, bounds, pixels)
         self._labelled: list[tuple[float, float, float]] = []  # each label's left, right and top

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hushfleet.records import Item
 from hushfleet.worlds import colours
-from hushfleet.worlds.render import _OVER_ROBOTS, _UNDER_ROBOTS
+from hushfleet.worlds.render import OVER_ROBOTS, UNDER_ROBOTS
 
 # Robots share one colour, so that the one that speaks stands out.
 ROBOT, SPEAKER, GOAL = colours.BLUE, colours.VERMILION, colours.GREEN
@@ -22,8 +22,8 @@ class Symbol(NamedTuple):
 
 
 SYMBOLS = {
-    kind: Symbol(kind.name.lower(), shape, colour, scale, kind in _OVER_ROBOTS)
-    for kind, (shape, colour, scale) in (_UNDER_ROBOTS | _OVER_ROBOTS).items()
+    kind: Symbol(kind.name.lower(), shape, colour, scale, kind in OVER_ROBOTS)
+    for kind, (shape, colour, scale) in (UNDER_ROBOTS | OVER_ROBOTS).items()
 }
 # What changes in a run must show against the walls.
 SYMBOLS[Item.OBSTACLE] = Symbol("closed cell", "cross", colours.BLACK, 1.2, False)

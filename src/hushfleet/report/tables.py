@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from hushfleet.bags.recording import Recording
+from hushfleet.files import for_spreadsheets
 from hushfleet.report.gists import gists
 from hushfleet.report.recovery import recoveries
 from hushfleet.report.series import agreement
-from hushfleet.report.text import for_spreadsheets
 
 _WAITS = ("utility", "knowledge", "agreement")
 

@@ -30,11 +30,6 @@ def printable(text: str) -> str:
     return "".join(" " if unicodedata.category(each) in ("Cc", "Cf", "Zl", "Zp") else each for each in text)
 
 
-def for_spreadsheets(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text
-
-
 def for_latex(text: str) -> str:
     return printable(text).translate(_LATEX)
 

@@ -86,10 +86,10 @@ def work(job: Job, shared_policy: bytes = b"") -> tuple[list[Row], bytes]:
         trainer = make_trainer(job.scenario, np.random.default_rng(job.scenario.seed))
         rows = _learn(job, trainer, "train", 0, job.scenario.learning.steps)
         if job.arm != SHARED:
-            final = evaluate(trainer, job.scenario)
+            final, sent = evaluate(trainer, job.scenario), rows[-1].bytes / job.study.per_steps
             return [
                 *rows,
-                *_rows(job, "final", [(1, final["utility_per_step"], final.get("bytes_per_step", 0))]),
+                *_rows(job, "final", [(1, final["utility_per_step"], final.get("bytes_per_step", sent))]),
             ], b""
         trainer.policy().save(path)
         return rows, path.read_bytes()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.files import read_text, read_yaml, write_atomically
+from hushfleet.files import for_spreadsheets, read_text, read_yaml, write_atomically
 from hushfleet.resilience import Estimate, c_k
 from hushfleet.settings import check
 from hushfleet.studies.study import Study
@@ -19,7 +19,6 @@ from hushfleet.studies.study import Study
 STUDY, RESULTS = "study.yaml", "results.csv"
 RECOVERED = 0.9  # of the reference utility
 RESAMPLES = 2000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 class Row(NamedTuple):
@@ -68,8 +67,7 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(Row._fields)
-    # A leading apostrophe keeps a spreadsheet from running an arm's name as a formula.
-    writer.writerows(row._replace(arm="'" * row.arm.startswith(_FORMULA_STARTS) + row.arm) for row in rows)
+    writer.writerows(row._replace(arm=for_spreadsheets(row.arm)) for row in rows)
     write_atomically(path, text.getvalue().encode())
 
 

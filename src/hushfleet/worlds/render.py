@@ -13,7 +13,7 @@ Bounds = tuple[float, float, float, float]  # left, bottom, right, top, in metre
 
 ROBOT_COLOURS = (colours.BLUE, colours.VERMILION, colours.PURPLE, colours.ORANGE, colours.GREEN, colours.SKY)
 # Shape, colour and scale, in the order of drawing. Passengers go over their taxis.
-_UNDER_ROBOTS = {
+UNDER_ROBOTS = {
     Item.RIVER: ("square", colours.SKY, 1.25),
     Item.WASTE: ("diamond", colours.BLACK, 0.9),
     Item.STAND: ("square", colours.PALE, 1.25),
@@ -22,7 +22,7 @@ _UNDER_ROBOTS = {
     Item.APPLE: ("diamond", colours.GREEN, 1.0),
     Item.DESTINATION: ("ring", colours.GREEN, 1.15),
 }
-_OVER_ROBOTS = {
+OVER_ROBOTS = {
     Item.LANDMARK: ("diamond", colours.BLACK, 1.0),
     Item.PASSENGER: ("diamond", colours.YELLOW, 0.6),
 }
@@ -36,7 +36,7 @@ def bounds_round(points: np.ndarray) -> Bounds:
     return x - reach, y - reach, x + reach, y + reach
 
 
-class _Canvas:
+class Canvas:
     def __init__(self, grid: Grid | None, bounds: Bounds, pixels: int) -> None:
         if grid is None:
             left, bottom, right, top = bounds
@@ -89,8 +89,8 @@ def render(
     """
     robots = scene.positions.reshape(-1, 2)
     everything = np.concatenate([scene.positions, scene.goals, scene.item_positions]).reshape(-1, 2)
-    canvas = _Canvas(grid, bounds or bounds_round(everything), pixels)
-    canvas.mark_items(scene, _UNDER_ROBOTS)
+    canvas = Canvas(grid, bounds or bounds_round(everything), pixels)
+    canvas.mark_items(scene, UNDER_ROBOTS)
     for robot, goal in enumerate(scene.goals.reshape(-1, 2)):
         canvas.mark(goal, scene.robot_size, "ring", ROBOT_COLOURS[robot % len(ROBOT_COLOURS)])
     for robot, point in enumerate(robots):
@@ -98,5 +98,5 @@ def render(
     for point, heading in zip(robots, scene.headings, strict=False):
         nose = point + 0.3 * scene.robot_size * np.array([np.cos(heading), np.sin(heading)])
         canvas.mark(nose, 0.3 * scene.robot_size, "disc", colours.WHITE)
-    canvas.mark_items(scene, _OVER_ROBOTS)
+    canvas.mark_items(scene, OVER_ROBOTS)
     return np.array(canvas.image)
