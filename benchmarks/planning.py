@@ -10,6 +10,7 @@ FOLDER holds the maps, the scenarios and optimal.csv. Times are CPU time on one 
 import argparse
 import csv
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -28,6 +29,7 @@ CROWDS = [("random-32-32-20", 100), ("random-32-32-20", 200), ("random-32-32-20"
 WAREHOUSE = ("warehouse-20-40-10-2-2", 1000)
 SLOW_ENOUGH_S = 0.02  # quicker rows mostly time the peer's start-up
 REPEATS = 7
+LACAM3_CPU_S = 3
 
 
 def timed(job):
@@ -74,6 +76,16 @@ def run_lacam(binary, map_path, scen_path, agents, limit_s):
     return int(fields["soc"]), min(seconds, float(fields["comp_time"]) / 1000)
 
 
+def run_lacam3(binary, *instance):
+    """It stops by the wall clock, so on a busy machine its limit is raised until it gets its CPU time."""
+    limit_s = LACAM3_CPU_S
+    while True:
+        cost, seconds = run_lacam(binary, *instance, limit_s)
+        if seconds >= 0.95 * LACAM3_CPU_S or limit_s > 10 * LACAM3_CPU_S:
+            return cost, seconds
+        limit_s = math.ceil(limit_s * LACAM3_CPU_S / max(seconds, 0.3))
+
+
 def optimal(options):
     """Both times include reading the files. Only the peer's includes starting a process."""
     rows = list(csv.DictReader((options.folder / "optimal.csv").read_text().splitlines()))
@@ -105,7 +117,7 @@ def optimal(options):
 
 def scalable(options):
     """Times leave out reading the files. Costs are over the sum of shortest paths."""
-    print("| Instance | First plan | LaCAM | Default budget | lacam3, 3 s limit |\n|---|---|---|---|---|")
+    print("| Instance | First plan | LaCAM | Default budget | lacam3 |\n|---|---|---|---|---|")
     sound = True
     for name, agents in [*CROWDS, WAREHOUSE]:
         instance = (*files_of(options.folder, name), agents)
@@ -116,7 +128,7 @@ def scalable(options):
             first_runs.append((first.sum_of_costs, seconds))
             lacam_runs += [run_lacam(options.lacam, *instance, 10)] if options.lacam else []
         best, seconds = timed(lambda problem=problem: solve(problem))
-        lacam3_runs = [run_lacam(options.lacam3, *instance, 3)] if options.lacam3 else []
+        lacam3_runs = [run_lacam3(options.lacam3, *instance)] if options.lacam3 else []
         sound &= not validate(problem, first) and not validate(problem, best)
         columns = (first_runs, lacam_runs, [(best.sum_of_costs, seconds)], lacam3_runs)
         print(f"| {name}, {agents} |", " | ".join(summary(runs, first.lower_bound) for runs in columns), "|")

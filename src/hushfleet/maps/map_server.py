@@ -31,7 +31,7 @@ def read_map_server(path: Path) -> Grid:
     occupied_above = _number(settings["occupied_thresh"], path, "occupied_thresh", 0, 1)
     free_below = _number(settings["free_thresh"], path, "free_thresh", 0, occupied_above)
     negate = _number(settings.get("negate", 0), path, "negate", 0, 1)
-    mode = str(settings.get("mode", "trinary")).lower()
+    mode = str(settings.get("mode") or "trinary").lower()
     if mode not in _MODES:
         raise InputError(f"{path}: `mode` is {mode!r}; use one of {', '.join(_MODES)}")
 

@@ -16,7 +16,7 @@ from hushfleet.planning.problem import Problem
 from hushfleet.planning.strategy import Strategy
 from hushfleet.planning.team import pack
 
-DEFAULT_BUDGETS = {"auto": 15_000_000, "cbs": 1_000_000_000}
+DEFAULT_BUDGETS = {"auto": 12_000_000, "cbs": 1_000_000_000}
 WINDOW_BUDGET_PER_ROBOT = 3_000
 MAX_DELAY_TOLERANCE = 100
 MAX_HORIZON = 1_000
@@ -47,7 +47,9 @@ def solve(
     if budget is None:
         budget = DEFAULT_BUDGETS[solver] if horizon is None else WINDOW_BUDGET_PER_ROBOT * len(problem)
     _check_range("budget", budget, 0, 2**60)
-    if horizon is not None:
+    if horizon is None:
+        problem.refuse_shared([goals[-1] for goals in problem.goals], "goal")
+    else:
         _check_range("horizon", horizon, 1, MAX_HORIZON)
         if solver != "auto":
             raise InputError("only the auto solver plans to a horizon; leave out one of the two")

@@ -24,9 +24,7 @@ class Team(NamedTuple):
 
 
 def pack(problem: Problem, atlas: Atlas, order: list[int], delay: int, windowed: bool) -> tuple[Team, int]:
-    """The team, and the sum of its robots' shortest paths. Refuses goals that no plan could meet."""
-    if not windowed:
-        problem.refuse_shared([goals[-1] for goals in problem.goals], "goal")
+    """The team, and the sum of its robots' shortest paths. Refuses goals that are out of reach."""
     targets = [goal for goals in problem.goals for goal in goals]
     row_of = atlas.rows(targets)
     sequences = _assigned_goals(problem, atlas, order, row_of) if problem.anonymous else problem.goals
