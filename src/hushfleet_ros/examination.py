@@ -40,13 +40,13 @@ class Examiner(FleetNode):
                         self.listen(wiring.SENSOR_TYPES[role], topic, partial(self._on, topic), onboard.CALLS)
         return bool(self._sensors)
 
-    def findings(self, since: float) -> list[Finding]:
+    def findings(self) -> list[Finding]:
         if not self._sensors:
             return [Finding("robots", True, "none is running here; launch them, and run this again")]
         return [
             Finding(f"{robot} {subject}", not fault, fault or praise)
             for robot in sorted(self._sensors)
-            for subject, fault, praise in self._check(robot, since)
+            for subject, fault, praise in self._check(robot)
         ]
 
     def _on(self, topic: str, message: Any) -> None:
@@ -57,7 +57,7 @@ class Examiner(FleetNode):
         for status in report.status:
             self._statuses[status.name] = status, messages.stamp_of(report.header) - time.time()
 
-    def _check(self, robot: str, since: float) -> list[tuple[str, str, str]]:
+    def _check(self, robot: str) -> list[tuple[str, str, str]]:
         """The subject, the fault if there is one, and what to say if there is none."""
         silent = [role for role in ("safety", "driver") if f"{robot}/{role}" not in self._statuses]
         if silent:
@@ -70,7 +70,7 @@ class Examiner(FleetNode):
             topics.AMCL_POSE if topics.POSE in surveys and surveys[topics.POSE].publishers else topics.POSE
         )
         checks = [
-            (role, *self._check_sensor(role, topic, since, float(told["timeout"])))
+            (role, *self._check_sensor(role, topic, float(told["timeout"])))
             for role, topic in sorted(surveys.items())
             if role != unused
         ]
@@ -88,12 +88,12 @@ class Examiner(FleetNode):
             ("safety", told["cannot_arm"] and f"cannot arm: {told['cannot_arm']}", safety.message),
         ]
 
-    def _check_sensor(self, role: str, topic: wiring.Topic, since: float, timeout: float) -> tuple[str, str]:
+    def _check_sensor(self, role: str, topic: wiring.Topic, timeout: float) -> tuple[str, str]:
         arrivals, message = self._arrivals[topic.name], self._latest.get(topic.name)
         fault = wiring.sensor_fault(topic, role) or wiring.flow_fault(topic.name, arrivals, timeout)
         if not fault and isinstance(message, messages.LaserScan):
             fault = wiring.scan_fault(topic.name, messages.scan_of(message))
-        return fault, f"{topic.name} at {len(arrivals) / (time.monotonic() - since):.0f} Hz"
+        return fault, fault or f"{topic.name} at {(len(arrivals) - 1) / (arrivals[-1] - arrivals[0]):.0f} Hz"
 
 
 def examine_robots(seconds: float) -> list[Finding]:
@@ -108,9 +108,8 @@ def examine_robots(seconds: float) -> list[Finding]:
 
     try:
         spin(DISCOVERY_S)
-        since = time.monotonic()
         spin(seconds if node.find_robots() else 0)
-        return node.findings(since)
+        return node.findings()
     finally:
         node.destroy_node()
         rclpy.shutdown()

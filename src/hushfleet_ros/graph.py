@@ -107,7 +107,10 @@ def robot_graph(
     own: dict[str, dict[str, Any]] = {role: {} for role in ("safety", "driver", *_roles(scenario))}
     own["safety"]["enable_stamped_cmd_vel"] = base_of(scenario).enable_stamped_cmd_vel
     if simulated_offset is not None:
-        own["safety"] |= {"arm_when_ready": True, "clock_offset": simulated_offset}
+        own["safety"] |= {
+            "arm_once": str(folder / "log" / f"armed_{index}"),
+            "clock_offset": simulated_offset,
+        }
         own["driver"]["clock_offset"] = simulated_offset
         own["agent"]["simulated_radio"] = True
     common = {"scenario": str(folder / SCENARIO), "robot": index}

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from rclpy.duration import Duration
 from std_srvs.srv import SetBool, Trigger
@@ -20,6 +21,14 @@ DISCOVERY_S = 1.0  # how long the first zero waits for the base to be found
 FAREWELL = Duration(seconds=0.3)
 
 
+def _claim(token: Path) -> bool:
+    """True only the first time, so that a node that has been restarted stays disarmed."""
+    token.parent.mkdir(parents=True, exist_ok=True)
+    fresh = not token.exists()
+    token.touch()
+    return fresh
+
+
 class SafetyNode(FleetNode):
     def __init__(self) -> None:
         super().__init__("safety")
@@ -35,7 +44,8 @@ class SafetyNode(FleetNode):
         self._safety = safety = Safety(scenario, self.robot_index(scenario))
         self._muster = safety.muster
         self._wall_ns = onboard.wall_clock(self)
-        self._arms_itself = self.setting("arm_when_ready", False, "For simulation: start with no operator")
+        token = self.setting("arm_once", "", "For simulation: arm with no operator, if this file is new")
+        self._arms_itself = bool(token) and _claim(Path(token))
         self._told: Presence | None = None
         self._reason = DISARMED
 

@@ -20,7 +20,7 @@ ALONE = ["agents=1", "starts=[[1, 1]]", "goals=[[8, 1]]", "perturbations=[]", "s
 
 class Rig:
     def __init__(self, folder, *assignments, relays=False):
-        """Publishing to a frozen process can block for a second, so a rig that relays must freeze none."""
+        """Publishing to a frozen process can block for a second, so a relaying rig cannot time one."""
         import rclpy
         from diagnostic_msgs.msg import DiagnosticArray
         from geometry_msgs.msg import PoseWithCovarianceStamped, Twist, TwistStamped
@@ -38,7 +38,7 @@ class Rig:
             *words,
         ]
         signal.signal(signal.SIGINT, signal.default_int_handler)  # under a background shell, it is ignored
-        self.run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        self.run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0)
         self.log, self.commands, self.statuses, self.cut = [], [], {}, set()
         while not (placed := re.search(r"under (\S+), ROS_DOMAIN_ID=(\d+)", "".join(self.log))):
             self.log.append(self.run.stderr.readline())

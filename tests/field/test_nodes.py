@@ -50,9 +50,21 @@ def test_a_real_robot_never_arms_itself(tmp_path):
 
 @needs_ros
 def test_a_base_stops_for_each_operator_and_each_death(tmp_path):
-    from std_srvs.srv import Trigger
+    from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+    from std_srvs.srv import Empty, Trigger
 
-    with Rig(tmp_path / "run", *PATIENT) as rig:
+    with Rig(tmp_path / "run", *PATIENT, relays=True) as rig:
+        # The only pose is a plain PoseStamped, and as from AMCL at rest it comes only on request.
+        rig.cut.add("amcl_pose")
+        poses, tracker = [], rig.node.create_publisher(PoseStamped, "pose", 1)
+        rig.node.create_subscription(PoseWithCovarianceStamped, "amcl_pose", poses.append, 1)
+
+        def update(request, response):
+            if poses:
+                tracker.publish(PoseStamped(header=poses[-1].header, pose=poses[-1].pose.pose))
+            return response
+
+        rig.node.create_service(Empty, "request_nomotion_update", update)
         rig.wait_for_motion()
         publishers = rig.node.get_publishers_info_by_topic(f"{rig.fleet}/robot_0/cmd_vel")
         assert [each.node_name for each in publishers] == ["safety"]
@@ -68,9 +80,13 @@ def test_a_base_stops_for_each_operator_and_each_death(tmp_path):
         rig.process("agent").suspend()
         rig.spin_until(lambda: "heartbeat is stale" in rig.told("safety") and not any(rig.commands[-1][1:]))
 
+        rig.process("agent").resume()
         rig.process("safety").kill()
         rig.spin_until(lambda: rig.told("safety", "started") == "False")
-        assert rig.told("safety", "armed") == "False"
+        rig.commands.clear()
+        rig.spin_until(lambda: len(rig.commands) > 20 and not rig.told("safety", "cannot_arm"))
+        assert rig.told("safety") == "disarmed"
+        assert not any(speed or turn for _, speed, turn in rig.commands)
     assert "was killed by SIGKILL; it starts again" in "".join(rig.log)
     assert "Traceback" not in "".join(rig.log)
 

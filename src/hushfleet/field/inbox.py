@@ -1,12 +1,10 @@
 """What stands between the air and a robot. Anyone can publish on the radio's topic, so nothing is trusted."""
 
-import math
-
 import numpy as np
 from rosbags.serde import SerdeError
 
 from hushfleet.bags.codec import decode, encode
-from hushfleet.comms.experience import unpack
+from hushfleet.comms.experience import transition_bytes, unpack
 from hushfleet.comms.radio import Radio
 from hushfleet.knowledge import Broadcast, arrays_of
 from hushfleet.scenario import Scenario
@@ -16,7 +14,6 @@ FAULTS = ("malformed", "oversized", "stale", "foreign")
 FRAMING_BYTES = 256  # CDR's lengths and padding, and a report's fixed parts
 CELL_BYTES = 4
 MOST_AHEAD = 2  # steps
-TRANSITION_EXTRA_BYTES = 6  # action, reward and ending
 
 
 class Inbox:
@@ -35,8 +32,7 @@ class Inbox:
         self._most_items = channel.bandwidth
         if scenario.protocol == "full":
             self._most_items = self._vertices + 1 if self._vertices else channel.window
-        seen_bytes = math.prod(world.senses.shape) * np.dtype(world.senses.dtype).itemsize
-        item_bytes = CELL_BYTES if self._vertices else 2 * seen_bytes + TRANSITION_EXTRA_BYTES
+        item_bytes = CELL_BYTES if self._vertices else transition_bytes(world.senses)
         self._most_bytes = FRAMING_BYTES + self._most_items * item_bytes
         self._radio = Radio(channel, scenario.agents, scenario.seed) if simulated else None
         self._held: dict[tuple[int, int], Broadcast] = {}  # by step and sender
