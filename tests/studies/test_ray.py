@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -12,8 +13,8 @@ import pytest
 from commands import HUSHFLEET, wait_until
 
 ADDRESS = "127.0.0.1:6379"
-# With clusters "disabled", Ray keeps every node on loopback and looks for no other address.
-ENVIRONMENT = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+ENVIRONMENT = os.environ | {"RAY_USAGE_STATS_ENABLED": "0"}
+ENVIRONMENT |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
 
 def kill_tree(process):
