@@ -1,5 +1,6 @@
 """The life of one node process: start, spin, and stop cleanly on a signal."""
 
+import gc
 import os
 import signal
 import sys
@@ -63,6 +64,7 @@ def _spin(executable: str, arguments: list[str]) -> None:
     threading.Thread(target=await_signal, daemon=True).start()
     node = node_type(executable)()  # type: ignore[call-arg]
     nodes = [node, *node.guests]
+    gc.freeze()  # walking all that was imported would stall a callback now and then, and slow the exit
     try:
         for each in nodes:
             executor.add_node(each)
