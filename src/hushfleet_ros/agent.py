@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
-
 from hushfleet.bags import topics
 from hushfleet.bags.codec import encode
 from hushfleet.belief import Belief
@@ -14,7 +12,7 @@ from hushfleet.knowledge import Broadcast, Knowledge
 from hushfleet.records import Action, Observation
 from hushfleet.team.roles import make_robot, uses_planner
 from hushfleet_ros import onboard
-from hushfleet_ros.base import EVERYTHING, RECORDER_LAG, FleetNode, latest, ros_type
+from hushfleet_ros.base import EVERYTHING, RECORDER_LAG, FleetNode, latest
 
 HEARTBEAT_S = 0.08
 RECENT_BROADCASTS = 4
@@ -44,14 +42,7 @@ class AgentNode(FleetNode):
             # On a real network, resending old news would only hold up the new.
             kept = RECENT_BROADCASTS if self._on_base else scenario.channel.delay + 2 * RECORDER_LAG
             self._radio = self.advertise(Broadcast, radio, latest(kept))
-            self.create_subscription(
-                ros_type(Broadcast),
-                radio,
-                self._on_broadcast,
-                EVERYTHING,
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=self._warns_of_mismatches),
-                raw=True,
-            )
+            self.listen_raw(Broadcast, radio, self._on_broadcast, EVERYTHING)
         if uses_planner(scenario):
             self._knowledge = self.advertise(Knowledge, topics.KNOWLEDGE, latest())
             self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())

@@ -90,6 +90,11 @@ class FleetNode(Node):
             else:
                 handle(record)
 
+        return self.listen_raw(kind, topic, receive, qos)
+
+    def listen_raw(
+        self, kind: type, topic: str, receive: Callable[[bytes], None], qos: QoSProfile
+    ) -> Subscription:
         events = SubscriptionEventCallbacks(use_default_callbacks=self._warns_of_mismatches)
         return self.create_subscription(ros_type(kind), topic, receive, qos, event_callbacks=events, raw=True)
 

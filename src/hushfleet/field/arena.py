@@ -16,6 +16,7 @@ from hushfleet.field.limits import base_of
 from hushfleet.records import Action, Item, Scene, Step
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
+from hushfleet.team.simulation import step_record
 from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.schedule import Schedule
 
@@ -156,25 +157,9 @@ class Arena:
         actions = [heard.get(robot) or Action(number, robot, IDLE) for robot in robots]
         # The world's robots are where the bases are, so standing still there earns what the bases did.
         outcome = self._course.world.advance(np.zeros((1, len(robots)), np.int64))
-
-        def column(field: str, dtype: type) -> np.ndarray:
-            return np.array([getattr(action, field) for action in actions], dtype)
-
-        step = Step(
-            step=number,
-            episode=0,
-            scene=self._scene,
-            actions=column("action", np.int32),
-            rewards=outcome.rewards[0],
-            utility=float(outcome.utility[0]),
-            collisions=self._contacts,
-            confusion=column("confusion", np.float32),
-            blueprints=column("blueprint", np.uint64),
-            sent_bytes=column("sent_bytes", np.uint32),
-            sent_crcs=column("sent_crc", np.uint32),
-            observation_crc=0,  # only each robot knows what it observed
-            perturbations=self._changes,
-        )
+        # The observation's checksum stays 0, since only each robot knows what it observed.
+        step = step_record(number, 0, self._scene, actions, outcome, self._changes)
+        step.collisions = self._contacts
         self.tally.add(step)
         complete = outcome.terminated[0] and settled and self._on_goals()
         since = self.tally.finished_s or round(self.tally.steps * self._base.step_s, 3)

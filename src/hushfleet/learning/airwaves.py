@@ -23,7 +23,7 @@ class Airwaves:
     def send(self, content: Any, payload_bytes: np.ndarray) -> None:
         """Each agent in each world broadcasts a payload of this size [agents, worlds], unless that is 0."""
         world, channel = self._world, self._channel
-        self.bytes += int(payload_bytes.sum()) + HEADER_BYTES * np.count_nonzero(payload_bytes)
+        self.bytes += int(payload_bytes.sum() + HEADER_BYTES * np.count_nonzero(payload_bytes))
         positions = np.zeros((world.batch, world.agents, 2))
         if channel.range is not None:
             positions[:] = [world.scene(index).positions.reshape(-1, 2) for index in range(world.batch)]

@@ -28,6 +28,9 @@ class IndependentTrainer(ABC):
     """Arrays run [agents, worlds], as the stacked networks do."""
 
     network: Trainable
+    played: int  # steps so far in this round, with the reward per agent and the utility that they brought
+    reward: float
+    utility: float
     symbol_layer: int  # the layer whose last rows read the symbols
 
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
@@ -52,7 +55,7 @@ class IndependentTrainer(ABC):
         return steps + self.played, self._rates()
 
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
-        batches = []
+        batches: list[tuple] = []
         for first in range(0, episodes, self.world.batch):
             self._begin(seed + first)
             self.play(None)

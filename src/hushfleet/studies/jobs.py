@@ -17,7 +17,7 @@ from hushfleet.perturbation import Perturbation
 from hushfleet.scenario import Scenario
 from hushfleet.settings import check
 from hushfleet.studies.results import Row
-from hushfleet.studies.study import Study
+from hushfleet.studies.study import Overrides, Study
 from hushfleet.team.loop import Team
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
@@ -47,7 +47,7 @@ class Job(NamedTuple):
 
 def jobs_of(study: Study) -> list[Job]:
     """In the order of their seeds. Every arm is tried first, so that bad input is refused at once."""
-    arms = ({SHARED: {}} if study.kind == "resilience" else {}) | {
+    arms: dict[str, Overrides] = ({SHARED: {}} if study.kind == "resilience" else {}) | {
         name: study.adapt | keys for name, keys in study.arms.items()
     }
     first = []

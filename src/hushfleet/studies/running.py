@@ -47,7 +47,7 @@ def run_study(
             while todo or running:
                 on_progress(len(jobs) - len(todo) - len(running), len(jobs))
                 ready = [job for job in todo if not job.waits or _policy(folder, job).exists()]
-                for job in ready[: pool.count - len(running)]:
+                for job in ready[: pool.size - len(running)]:
                     todo.remove(job)
                     running[pool.submit(job, _policy(folder, job).read_bytes() if job.waits else b"")] = job
                 if not running:

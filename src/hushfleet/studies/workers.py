@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hushfleet.errors import InputError, RunError
 from hushfleet.studies.jobs import Job, work
@@ -16,7 +16,7 @@ from hushfleet.studies.jobs import Job, work
 
 class Workers(NamedTuple):
     submit: Callable[[Job, bytes], Future]
-    count: int
+    size: int
 
 
 def _serve_parent() -> None:
@@ -55,7 +55,7 @@ def ray_workers(address: str) -> Iterator[Workers]:
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--ray {address}: {error}") from None
     try:
-        remote = ray.remote(num_cpus=1, max_retries=10)(work)
+        remote: Any = ray.remote(num_cpus=1, max_retries=10)(work)
         cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
         yield Workers(lambda job, policy: remote.remote(job, policy).future(), cpus)
     finally:

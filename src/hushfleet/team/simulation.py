@@ -8,11 +8,31 @@ import numpy as np
 from hushfleet.comms.radio import Radio
 from hushfleet.maps import Grid
 from hushfleet.perturbation import Perturbation
-from hushfleet.records import Action, Observation, Step
+from hushfleet.records import Action, Observation, Scene, Step
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE, Outcome
 from hushfleet.worlds.schedule import Schedule
+
+
+def step_record(
+    step: int, episode: int, scene: Scene, actions: list[Action], outcome: Outcome, changes: list[str]
+) -> Step:
+    return Step(
+        step=step,
+        episode=episode,
+        scene=scene,
+        actions=np.array([action.action for action in actions], np.int32),
+        rewards=outcome.rewards[0].astype(np.float32),
+        utility=float(outcome.utility[0]),
+        collisions=int(outcome.collisions[0]),
+        confusion=np.array([action.confusion for action in actions], np.float32),
+        blueprints=np.array([action.blueprint for action in actions], np.uint64),
+        sent_bytes=np.array([action.sent_bytes for action in actions], np.uint32),
+        sent_crcs=np.array([action.sent_crc for action in actions], np.uint32),
+        observation_crc=0,
+        perturbations=changes,
+    )
 
 
 class Simulation:
@@ -71,25 +91,11 @@ class Simulation:
             for robot, (action, broken) in enumerate(zip(actions, world.broken.tolist(), strict=True))
         ]
         self._actions = np.array([action.action for action in taken], np.int64)
-        sent_bytes = np.array([action.sent_bytes for action in taken], np.uint32)
         scene = world.scene()
-        self._radio.send(self.step, sent_bytes.nonzero()[0], scene.positions.reshape(-1, 2))
         self._outcome = outcome = world.advance(self._actions[None])
-        record = Step(
-            step=self.step,
-            episode=self.episode,
-            scene=scene,
-            actions=self._actions.astype(np.int32),
-            rewards=outcome.rewards[0].astype(np.float32),
-            utility=float(outcome.utility[0]),
-            collisions=int(outcome.collisions[0]),
-            confusion=np.array([action.confusion for action in taken], np.float32),
-            blueprints=np.array([action.blueprint for action in taken], np.uint64),
-            sent_bytes=sent_bytes,
-            sent_crcs=np.array([action.sent_crc for action in taken], np.uint32),
-            observation_crc=self._observation_crc,
-            perturbations=self.changes,
-        )
+        record = step_record(self.step, self.episode, scene, taken, outcome, self.changes)
+        record.observation_crc = self._observation_crc
+        self._radio.send(self.step, record.sent_bytes.nonzero()[0], scene.positions.reshape(-1, 2))
         self._final = self._final[:, :0]
         if outcome.terminated[0] or outcome.truncated[0]:
             self._final = self._sense()
