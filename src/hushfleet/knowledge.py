@@ -44,6 +44,7 @@ class Broadcast:
     step: int
     transitions: Transitions = field(default_factory=Transitions)
     report: Report = field(default_factory=Report)
+    symbol: NDArray[np.uint8] = empty(np.uint8)
 
     def size_and_crc(self) -> tuple[int, int]:
         """Bytes on the air (the header and the arrays' contents), and a checksum of those contents."""

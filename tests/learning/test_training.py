@@ -87,6 +87,9 @@ def test_a_training_folder_is_never_overwritten_or_mixed_up(tmp_path):
         training.train(scenario.model_copy(update={"seed": 1}), tmp_path, resume=True)
     checkpoint = tmp_path / training.CHECKPOINT
     arrays, header = restore(checkpoint, "checkpoint")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-20] + bytes(range(20)))
+    with pytest.raises(InputError, match=r"checkpoint\.safetensors: corrupt"):
+        training.train(scenario, tmp_path, resume=True)
     store(checkpoint, "checkpoint", arrays, header | {"version": 99})
     with pytest.raises(InputError, match="format 99 is newer"):
         training.train(scenario, tmp_path, resume=True)

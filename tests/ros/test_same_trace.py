@@ -3,15 +3,17 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from commands import bag_messages, figures, settings, start
 
 from hushfleet import load_scenario, run
+from hushfleet.learning.training import make_trainer
 from hushfleet.results import read_summary
 
 FAULTS = {"channel.loss": 0.3, "channel.delay": 2, "channel.range": 5, "channel.jamming": [[60, 80]]}
 WALLS = {"perturbations": [{"kind": "wall", "step": 50, "k": 100}]}
-CASES = {"taxi": {"steps": 300} | WALLS, "spread": {"steps": 100}}
+CASES = {"taxi": {"steps": 300} | WALLS | FAULTS, "spread": {"steps": 100}}
 
 
 def comparable(figures):
@@ -41,7 +43,7 @@ def test_nodes_started_late_and_shuffled_give_the_in_process_trace(name, fleet, 
 @pytest.mark.parametrize(
     ("name", "keys"),
     [
-        ("taxi", {"steps": 200} | FAULTS),
+        ("taxi", {"steps": 200, "protocol": "surprise"} | WALLS | FAULTS),
         ("spread", {"steps": 60, "processes": 2}),
         ("warehouse", {"steps": 150, "agents": 12} | FAULTS),
         *((name, {"steps": 30}) for name in ("apples", "cleanup", "harvest")),
@@ -72,3 +74,23 @@ def test_two_runs_at_once_do_not_hear_each_other(shared_domain, tmp_path, monkey
         output, _ = process.communicate(timeout=240)
         alone = run(load_scenario("taxi", keys | {"seed": seed}), tmp_path / str(seed))
         assert comparable(json.loads(output)) == comparable(alone)
+
+
+@pytest.mark.parametrize(("name", "protocol"), [("apples", "emergent-group"), ("cleanup-small", "influence")])
+def test_learned_symbols_cross_topics_and_the_radio_model(name, protocol, tmp_path):
+    keys = {
+        "protocol": protocol,
+        "episode_steps": 20,
+        "steps": 90,
+        "learning.steps": 1,
+        "learning.worlds": 4,
+    } | FAULTS
+    make_trainer(load_scenario(name, keys), np.random.default_rng(0)).policy().save(
+        tmp_path / "policy.safetensors"
+    )
+    keys["policy"] = str(tmp_path)
+    over_ros = figures("run", name, "--out", tmp_path / "ros", *settings(**keys))
+    assert comparable(over_ros) == comparable(run(load_scenario(name, keys), tmp_path / "here"))
+    assert {symbol for sent in bag_messages(over_ros["bag"], "radio") for symbol in sent.symbol} == set(
+        range(1, 7)
+    )

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from hushfleet.comms.links import links
 from hushfleet.records import Ints
 from hushfleet.scenario import Channel
 
@@ -20,15 +21,10 @@ class Radio:
 
     def send(self, step: int, senders: np.ndarray, positions: np.ndarray) -> None:
         """Put one step's broadcasts on the air. Range is judged from the true positions at that step."""
-        channel = self._channel
-        if any(start <= step < end for start, end in channel.jamming):
-            return
-        for sender in senders:
-            reached = self._random.random(self._robots) >= channel.loss
-            if channel.range is not None:
-                reached &= np.linalg.norm(positions - positions[sender], axis=1) <= channel.range
-            reached[sender] = False
-            self._in_flight[step + 1 + channel.delay].append((sender, step, reached))
+        if len(senders):
+            channel = self._channel
+            for sender, reached in zip(senders, links(channel, step, positions, senders, self._random), strict=True):
+                self._in_flight[step + 1 + channel.delay].append((sender, step, reached))
 
     def arrivals(self, step: int) -> list[tuple[Ints, Ints]]:
         """For each robot, the senders and steps of the broadcasts that it hears before acting at this step."""

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.knowledge import Broadcast
+
 SYMBOLIC = ("influence", "emergent-self", "emergent-group")
 BITS = np.array([0, 1, 1, 2, 2, 2, 2])
 VOCABULARY = len(BITS)
@@ -29,6 +31,15 @@ class Exchange(NamedTuple):
 
     def heard(self) -> np.ndarray:
         return (self.symbols.T * self.reached).astype(np.uint8)
+
+
+def symbol_of(broadcast: Broadcast) -> int:
+    """Anything but one symbol of the vocabulary counts as silence."""
+    return (
+        int(broadcast.symbol[0])
+        if len(broadcast.symbol) == 1 and broadcast.symbol[0] < VOCABULARY
+        else SILENCE
+    )
 
 
 def message_rewards(protocol: str, exchange: Exchange, respond: Respond, bit_cost: float) -> np.ndarray:

@@ -6,6 +6,7 @@ from rosbags.serde import SerdeError
 from hushfleet.bags.codec import decode, encode
 from hushfleet.comms.experience import transition_bytes, unpack
 from hushfleet.comms.radio import Radio
+from hushfleet.comms.symbols import SYMBOLIC, symbol_of
 from hushfleet.knowledge import Broadcast, arrays_of
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
@@ -27,6 +28,7 @@ class Inbox:
         self._senses, self._action_count = world.senses, world.action_count
         self._vertices = len(world.layout.roadmap) if scenario.world == "warehouse" else 0
         self._delay = channel.delay
+        self._symbolic = scenario.protocol in SYMBOLIC
         # A paced simulator announces broadcasts to a robot that was held up, however far it has run on.
         self._most_ahead = scenario.steps if scenario.rate else MOST_AHEAD
         self._most_items = channel.bandwidth
@@ -64,7 +66,7 @@ class Inbox:
         if self._radio:
             for when, sender in keys:
                 if when >= self._step:
-                    self._radio.send(when, np.array([sender]), np.empty(0))
+                    self._radio.send(when, np.array([sender]), np.zeros((self._robots, 2)))
             senders, steps = self._radio.arrivals(step)[self._robot]
             arrivals = zip(steps.tolist(), senders.tolist(), strict=True)
             return self.announced(step, [key for key in arrivals if key in self._held]) or []
@@ -96,10 +98,12 @@ class Inbox:
             return "oversized"
         if any(map(len, arrays_of(transitions if self._vertices else report))):
             return "foreign"  # from a team in another world
+        if len(broadcast.symbol) or self._symbolic:
+            if not self._symbolic or any(map(len, arrays_of(transitions))):
+                return "foreign"  # from a team with another protocol
+            return "" if symbol_of(broadcast) else "malformed"
         if self._vertices:
             from hushfleet.team.warehouse.facts import read_report
 
             return "" if read_report(report, self._vertices, self._most_items) else "malformed"
-        if any(map(len, arrays_of(transitions))):
-            return "" if unpack(transitions, self._senses, self._action_count) else "malformed"
-        return "" if any(map(len, arrays_of(broadcast))) else "malformed"
+        return "" if unpack(transitions, self._senses, self._action_count) else "malformed"

@@ -1,6 +1,7 @@
 """Policies and checkpoints on disk: safetensors, with a JSON header that carries a version."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,17 @@ FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray]
 
 
+def _checksum(arrays: Arrays) -> int:
+    """safetensors itself notices a short file, but not damaged numbers."""
+    crc = 0
+    for name in sorted(arrays):
+        crc = zlib.crc32(arrays[name].data, zlib.crc32(f"{name}{arrays[name].shape}".encode(), crc))
+    return crc
+
+
 def store(path: Path, kind: str, arrays: Arrays, header: dict[str, Any]) -> None:
-    text = json.dumps({"kind": kind, "version": FORMAT_VERSION} | header)
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    text = json.dumps({"kind": kind, "version": FORMAT_VERSION} | header | {"crc": _checksum(contiguous)})
     write_atomically(path, save(contiguous, metadata={"hushfleet": text}))
 
 
@@ -29,6 +38,8 @@ def restore(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
             header = json.loads(file.metadata()["hushfleet"])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         found, newer = header["kind"], header["version"] > FORMAT_VERSION
+        if not newer and header["crc"] != _checksum(arrays):
+            raise ValueError
     except (SafetensorError, KeyError, TypeError, ValueError):
         raise InputError(f"{path}: corrupt, or not a {kind} that `hushfleet train` wrote") from None
     if found != kind:

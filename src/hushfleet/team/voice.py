@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hushfleet.comms.symbols import SILENCE, VOCABULARY
+from hushfleet.comms.symbols import SILENCE, VOCABULARY, symbol_of
 from hushfleet.knowledge import Broadcast
 from hushfleet.learning.acting import sample, softmax
 from hushfleet.learning.policy import Layers, perceptron
@@ -19,12 +19,7 @@ class Voice:
         """The observation, then each robot's symbol. As in training, its own is as late as the others'."""
         symbols = np.full(self._robots, SILENCE, np.uint8)
         for broadcast in heard:
-            if (
-                len(broadcast.symbol) == 1
-                and broadcast.symbol[0] < VOCABULARY
-                and broadcast.sender < self._robots
-            ):
-                symbols[broadcast.sender] = broadcast.symbol[0]
+            symbols[broadcast.sender] = symbol_of(broadcast)
         symbols[self._index] = self._said.get(step, SILENCE)
         self._said = {due: symbol for due, symbol in self._said.items() if due > step}
         return np.concatenate([seen, symbols])

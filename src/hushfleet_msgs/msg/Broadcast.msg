@@ -4,3 +4,4 @@ uint16 sender
 uint32 step
 Transitions transitions
 Report report
+uint8[] symbol  # under a protocol of learned symbols, exactly one, from 1 to 6

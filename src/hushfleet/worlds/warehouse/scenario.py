@@ -13,7 +13,7 @@ class WarehouseScenario(Scenario):
 
     map: str = "depot"
     policy: str = "blueprint"
-    sensing: Literal["none", "full"] | float = 3  # in moves
+    sensing: Literal["none", "full"] | float = 3.0  # in moves
     priors: bool = True
     learning: Learning = Field(default={}, validate_default=True)
     cell_size: float | None = Field(None, gt=0)  # metres
