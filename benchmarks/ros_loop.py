@@ -127,8 +127,8 @@ def main() -> None:
             print(f"{alone:.0f} steps/s with --no-ros", flush=True)
         idle = watch(command("spread", ["rate=0.01"], scratch), 5, 5)
         print(f"idle: at most {max(cpu for *_, cpu in idle):.1f}% of a core for a node")
-        for name, before, after, _ in watch(command("spread", ["steps=1000000000"], scratch), 10, 100):
-            print(f"{name}: {before:.1f} MiB after 10 s of lockstep, {after:.1f} MiB after 110 s")
+        for name, before, after, _ in watch(command("spread", ["steps=1000000000"], scratch), 10, 60):
+            print(f"{name}: {before:.1f} MiB after 10 s of lockstep, {after:.1f} MiB after 70 s")
 
 
 if __name__ == "__main__":

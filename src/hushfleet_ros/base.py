@@ -78,7 +78,8 @@ class FleetNode(Node):
 
     def advertise(self, kind: type, topic: str, qos: QoSProfile) -> Publisher:
         """A publisher for the bytes that `encode` makes of this kind of record."""
-        events = PublisherEventCallbacks(use_default_callbacks=self._warns_of_mismatches)
+        # A subscriber warns of a mismatch anyway, and each event handler slows every wait.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(ros_type(kind), topic, qos, event_callbacks=events)
 
     def listen(self, kind: type, topic: str, handle: Callable[[Any], None], qos: QoSProfile) -> Subscription:
