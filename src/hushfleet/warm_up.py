@@ -12,8 +12,9 @@ def main() -> None:
         for job in [pool.submit(planning.warm_up), pool.submit(worlds.warm_up)]:
             job.result()
     for name in shipped.catalogue("scenarios"):
-        for _ in Team(load_scenario(name, {"steps": 3})).turns():
-            pass
+        Team(load_scenario(name)).turn()
+    for _ in Team(load_scenario("warehouse", {"steps": 300})).turns():
+        pass  # long enough for a robot to need a detour
 
 
 if __name__ == "__main__":

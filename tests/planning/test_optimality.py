@@ -6,8 +6,6 @@ import networkx as nx
 import numba
 import numpy as np
 import pytest
-from hushfleet.planning.exhaustive import ExhaustiveSearch
-from hushfleet.planning.flooding import UNREACHABLE
 from planning.brute_force import as_graph, crowd, least_sum_of_costs, random_problem
 from scipy.optimize import linear_sum_assignment
 
@@ -16,6 +14,8 @@ from hushfleet.planning import Problem, assign, read_movingai, solve, validate
 from hushfleet.planning.cbs.cover import least_cover, new_cover
 from hushfleet.planning.cbs.search import PAIR, OptimalSearch
 from hushfleet.planning.distances import atlas_of
+from hushfleet.planning.exhaustive import ExhaustiveSearch
+from hushfleet.planning.flooding import UNREACHABLE
 from hushfleet.planning.primitives import new_meter
 from hushfleet.planning.team import FOUND, pack
 

@@ -22,12 +22,12 @@ class Radio:
     def send(self, step: int, senders: np.ndarray, positions: np.ndarray) -> None:
         """Put one step's broadcasts on the air. Range is judged from the true positions at that step."""
         if len(senders):
-            channel = self._channel
-            for sender, reached in zip(senders, links(channel, step, positions, senders, self._random), strict=True):
-                self._in_flight[step + 1 + channel.delay].append((sender, step, reached))
+            reached = links(self._channel, step, positions, senders, self._random)
+            due = self._in_flight[step + 1 + self._channel.delay]
+            due += [(sender, step, whom) for sender, whom in zip(senders, reached, strict=True)]
 
     def arrivals(self, step: int) -> list[tuple[Ints, Ints]]:
-        """For each robot, the senders and steps of the broadcasts that it hears before acting at this step."""
+        """For each robot, the senders and steps of what it hears before acting at this step."""
         due = self._in_flight.pop(step, None)
         if due is None:
             return [(_NOTHING, _NOTHING)] * self._robots

@@ -97,7 +97,8 @@ class WarehousePlanner(Planner):
         closed = set(knowledge.closed.tolist()).difference(robot_on)
         jobs = self._jobs
         if jobs.lifelong:
-            goals = _goals_ahead(jobs.stations, jobs.key, knowledge.goal_numbers).tolist()
+            # A message's arrays are read-only, for which numba would compile the kernel again.
+            goals = _goals_ahead(jobs.stations, jobs.key, knowledge.goal_numbers.copy()).tolist()
         else:
             goals = jobs.first_goals[:, None].tolist()
         for start, robot in robot_on.items():
