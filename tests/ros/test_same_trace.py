@@ -37,7 +37,7 @@ def test_nodes_started_late_and_shuffled_give_the_in_process_trace(name, fleet, 
         assert all(len(set(step.blueprints)) == 1 and step.blueprints[0] for step in steps)
     else:
         assert over_ros["messages"] > 0
-        assert over_ros["perturbations"] == 1
+        assert next(step.step for step in steps if step.perturbations) == 50
 
 
 @pytest.mark.parametrize(
