@@ -20,6 +20,6 @@ install from-wheel "$wheel[ros]"
 [ "$(trace from-wheel)" = "$expected" ]
 
 "${PYTHON:-python3}" -m venv from-git
-install from-git "hushfleet[ros] @ git+file://$repository"
+install from-git "hushfleet[ros] @ git+file://localhost$repository"  # older pips need the host
 [ "$(trace from-git)" = "$expected" ]
 echo "All three installs gave $expected"
