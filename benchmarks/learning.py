@@ -48,8 +48,8 @@ def main() -> None:
     with threadpool_limits(1):
         for label, (name, keys) in THROUGHPUT.items():
             print(f"{label}: {throughput(name, keys)}", flush=True)
-        for steps in (1_000_000, 10_000_000):
-            seeds = range(3 if steps < 10**7 else 1)
+        for steps in (1_000_000, 8_000_000):
+            seeds = range(3 if steps < 2e6 else 1)
             print(f"QMIX, full sensing, {steps:,} steps:", "; ".join(quality(steps, seed) for seed in seeds))
 
 

@@ -104,13 +104,20 @@ class SpreadView(SharedView):
         super().__init__(scenario, world)
         agents = scenario.agents
         self._steps = scenario.episode_steps
-        self._teammates = np.array([np.delete(np.arange(agents), robot) for robot in range(agents)])
+        # Each robot lists landmarks and teammates on from its own number, so one lesson serves them all.
+        counted = (np.arange(agents)[:, None] + np.arange(agents)) % agents
+        self._teammates = counted[:, 1:]
+        listed = self._teammates - (self._teammates > counted[:, :1])
+        points = np.hstack([np.tile([0, 1], (agents, 1)), 2 + counted, 2 + agents + listed])
+        self._order = np.tile(np.arange(6 * agents), (agents, 1))
+        self._order[:, : 2 + 4 * agents] = (2 * points[..., None] + [0, 1]).reshape(agents, -1)
         self._slots = slice(4 + 2 * agents, 2 + 4 * agents)
         self.size += agents + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
 
     def __call__(
         self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
     ) -> np.ndarray:
+        observations = np.take_along_axis(observations, self._order[np.newaxis, robots], axis=-1)
         features = super().__call__(observations, robots, step, plan)
         batch, count = features.shape[:2]
         own = features[:, :, None, 2:4]

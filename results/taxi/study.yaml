@@ -1,0 +1,24 @@
+version: 1
+name: taxi
+kind: resilience
+scenario: taxi
+seeds: 10
+set: {agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
+arms:
+  none: {}
+  prioritised: {learning.prioritised: true}
+  random: {protocol: random}
+  mandatory: {protocol: mandatory}
+  full: {protocol: full}
+  emergent-self: {protocol: emergent-self}
+  emergent-group: {protocol: emergent-group}
+  repair: {learning.repair: true}
+  surprise: {protocol: surprise}
+per_steps: 1000
+k: [50.0, 150.0, 200.0]
+samples: 1
+perturbation: {kind: mixed}
+adapt: {learning.worlds: 4, learning.replay: 10000, learning.rate: 0.002, 
+    learning.exploration: 0.15, learning.prioritised: false}
+settle_steps: 4000
+adapt_steps: 24000
