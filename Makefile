@@ -62,6 +62,6 @@ benchmarks: setup
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/stopping.py
 
-# Needs root, for network namespaces.
+# Needs root, for network namespaces, and the Debian packages iproute2 and nftables.
 partition: setup
 	$(BIN)/python benchmarks/partition.py
