@@ -40,3 +40,10 @@ class Signalling(ParallelEnv):
             dict.fromkeys(agents, over),
             {a: {} for a in agents},
         )
+
+
+class Dazzled(Signalling):
+    """The seer's sensor reads infinity."""
+
+    def toss(self):
+        return super().toss() | {"seer": np.full(3, np.inf, np.float32)}

@@ -5,7 +5,9 @@ from hushfleet import load_scenario
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, unpack
 from hushfleet.comms.sharing import choose
+from hushfleet.loading import scenario_from
 from hushfleet.scenario import Learning
+from hushfleet.team.loop import Team
 from hushfleet.worlds.base import Senses
 
 SYMBOLS = Senses((2,), np.uint8, (7, 3))
@@ -56,3 +58,8 @@ def test_transitions_arrive_as_they_were_sent(senses):
 )
 def test_transitions_from_another_world_are_dropped(damage):
     assert unpack(pack(three()._replace(**damage)), SYMBOLS, 2) is None
+
+
+def test_a_robot_does_not_send_what_its_teammates_would_drop():
+    scenario = scenario_from({"world": "signalling:Dazzled", "protocol": "full", "steps": 25}, "test")
+    assert [sent.sender for turn in Team(scenario).turns() for sent in turn.broadcasts] == [1, 1]

@@ -96,4 +96,10 @@ class DqnRobot(Robot):
         lived, levels = zip(*self._window, strict=True)
         self._window = []
         chosen = stack([lived[index] for index in choose(self._scenario, np.array(levels), self._random)])
-        return Broadcast(self._index, self._step, pack(chosen))
+        sent = pack(chosen)
+        # Teammates drop what is not finite, and in lockstep would then wait for it for ever.
+        return (
+            Broadcast(self._index, self._step, sent)
+            if unpack(sent, self._senses, self._action_count)
+            else None
+        )
