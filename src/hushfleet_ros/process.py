@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from hushfleet.errors import InputError, RunError
@@ -31,8 +31,7 @@ LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were al
 
 
 def node_type(executable: str) -> "type[FleetNode]":
-    module, attribute = NODES[executable].split(":")
-    return getattr(import_module(f"hushfleet_ros.{module}"), attribute)
+    return resolve_name(f"hushfleet_ros.{NODES[executable]}")
 
 
 def main(executable: str, arguments: list[str]) -> int:

@@ -1,7 +1,7 @@
 """How a world lies on the floor: what its observations and actions mean for a base."""
 
 from abc import ABC, abstractmethod
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
@@ -97,5 +97,4 @@ def make_course(scenario: Scenario, robot: int = 0) -> Course:
         )
     if scenario.rate:
         raise InputError("rate: bases take a step every `base.step_s` seconds; remove `rate`")
-    module, attribute = COURSES[scenario.world].split(":")
-    return getattr(import_module(f"hushfleet.field.{module}"), attribute)(scenario, robot)
+    return resolve_name(f"hushfleet.field.{COURSES[scenario.world]}")(scenario, robot)

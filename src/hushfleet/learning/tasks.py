@@ -1,6 +1,6 @@
 """A world as QMIX sees it: each agent's inputs, the true state, and one reward for the team."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,7 @@ class Task:
 
 def task_type(scenario: Scenario) -> type[Task]:
     if scenario.world in TASKS:
-        module, attribute = TASKS[scenario.world].split(":")
-        return getattr(import_module(module), attribute)
+        return resolve_name(TASKS[scenario.world])
     if scenario.priors:
         raise InputError(f"priors: {scenario.world} has no blueprint to take them from; set priors=false")
     return Task

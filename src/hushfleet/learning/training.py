@@ -4,8 +4,8 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,8 +38,7 @@ class Trainer(Protocol):
 
 
 def make_trainer(scenario: Scenario, random: np.random.Generator) -> Trainer:
-    module, attribute = TRAINERS[scenario.learning.algorithm].split(":")
-    return getattr(import_module(f"hushfleet.learning.{module}"), attribute)(scenario, random)
+    return resolve_name(f"hushfleet.learning.{TRAINERS[scenario.learning.algorithm]}")(scenario, random)
 
 
 def evaluate(trainer: Trainer, scenario: Scenario) -> dict[str, float]:

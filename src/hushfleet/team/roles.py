@@ -1,7 +1,7 @@
 """The two things that run on each robot. The in-process loop and the ROS nodes call them alike."""
 
 from abc import ABC, abstractmethod
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,8 +62,7 @@ PLANNERS = {"spread": "spread_planner:SpreadPlanner", "warehouse": "warehouse.pl
 
 
 def _named(path: str) -> Any:
-    module, attribute = path.split(":")
-    return getattr(import_module(f"hushfleet.team.{module}"), attribute)
+    return resolve_name(f"hushfleet.team.{path}")
 
 
 def _as_robots_know_it(scenario: Scenario) -> Scenario:

@@ -1,6 +1,6 @@
 """The worlds, by name."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -25,8 +25,7 @@ def world_type(name: str) -> type[World]:
     path = "external:External" if ":" in name else WORLDS.get(name.lower())
     if path is None:
         raise InputError(f"no world is named `{name}`; {suggestion(name, list(WORLDS))}")
-    module, attribute = path.split(":")
-    return getattr(import_module(f"hushfleet.worlds.{module}"), attribute)
+    return resolve_name(f"hushfleet.worlds.{path}")
 
 
 def make_world(scenario: Scenario, batch: int = 1) -> World:
