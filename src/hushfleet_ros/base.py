@@ -52,7 +52,7 @@ class FleetNode(Node):
                 start_parameter_services=False,
                 parameter_overrides=[Parameter(key, value=value) for key, value in values.items()],
             )
-        self.finished = False
+        self.finished = self.in_lockstep = False
         self.guests: list[FleetNode] = []  # further nodes to spin in this process
         self._warns_of_mismatches = packed is None
 
@@ -64,7 +64,9 @@ class FleetNode(Node):
         source = self.setting("scenario", "", "A scenario file, or a shipped name")
         if not source:
             raise InputError(f"{self.get_name()}: set the `scenario` parameter")
-        return load_scenario(source)
+        scenario = load_scenario(source)
+        self.in_lockstep = not (scenario.rate or scenario.base)
+        return scenario
 
     def robot_index(self, scenario: Scenario) -> int:
         index = self.setting("robot", 0, "Which of the scenario's robots this is, from 0")

@@ -51,6 +51,8 @@ def _spin(executable: str, arguments: list[str]) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    from hushfleet_ros.lockstep import spin_in_lockstep
+
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     executor = SingleThreadedExecutor()
     stopping = threading.Event()
@@ -63,11 +65,17 @@ def _spin(executable: str, arguments: list[str]) -> None:
     threading.Thread(target=await_signal, daemon=True).start()
     node = node_type(executable)()  # type: ignore[call-arg]
     nodes = [node, *node.guests]
+
+    def done() -> bool:
+        return stopping.is_set() or node.finished
+
     gc.freeze()  # walking all that was imported would stall a callback now and then, and slow the exit
     try:
         for each in nodes:
             executor.add_node(each)
-        while not (stopping.is_set() or node.finished):
+        if node.in_lockstep:
+            spin_in_lockstep(executor, nodes, done)
+        while not done():
             executor.spin_once()
         deadline = time.monotonic() + LAST_WORDS_S
         while executable.endswith("recorder") and time.monotonic() < deadline:

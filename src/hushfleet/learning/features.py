@@ -54,14 +54,18 @@ class SharedView:
         self._encode = Encoder(world.senses)
         self._identities = np.eye(scenario.agents, dtype=np.float32)
         self.size = self._encode.size + scenario.agents
+        self.fit = fit_of(scenario, world)  # a trained policy brings its own, with the choices made for it
 
     def __call__(
         self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
     ) -> np.ndarray:
         """From some robots' observations [batch, robots, entries] at a step of the episode."""
+        return self.with_identities([self._encode(observations)], robots)
+
+    def with_identities(self, parts: list[np.ndarray], robots: slice) -> np.ndarray:
         identities = self._identities[robots]
-        shape = (len(observations), *identities.shape)
-        return np.concatenate([self._encode(observations), np.broadcast_to(identities, shape)], axis=-1)
+        shape = (len(parts[0]), *identities.shape)
+        return np.concatenate([*parts, np.broadcast_to(identities, shape)], axis=-1, dtype=np.float32)
 
 
 def flat_observations(world: World) -> np.ndarray:

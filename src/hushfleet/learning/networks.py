@@ -64,9 +64,13 @@ class Trainable:
         self.layers = _paired(self._leaves)
         self.target = _paired(self._views(self._state["target"]))
 
-    def descend(self, loss: torch.Tensor, rate: float, target_rate: float = 0.0) -> None:
+    def descend(
+        self, loss: torch.Tensor, rate: float, target_rate: float = 0.0, unit_gradient: bool = False
+    ) -> None:
         state = self._state
         gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
+        if unit_gradient:
+            gradient /= gradient.norm() + 1e-8
         # The functional form, because torch's optimiser classes take seconds to import their compiler.
         adam(
             params=[state["weights"]],

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.learning.features import SharedView
 from hushfleet.maps import Grid, Roadmap
 from hushfleet.planning import Problem, assign, solve
 from hushfleet.worlds.spread import FORCE, RADIUS, TIME_STEP, VELOCITY_KEPT, Spread, SpreadScenario
@@ -19,7 +18,6 @@ TOP_SPEED = TIME_STEP * FORCE / (1 - VELOCITY_KEPT)
 # The controller takes the action whose nudge brings the point p + LEAD_S * v closest to the waypoint.
 LEAD_S = 0.25
 NUDGES = 0.06 * np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
-LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
 SEARCH_BUDGET = 200_000
 
 
@@ -95,38 +93,3 @@ class Convention:
         # An agent aims at its landmark itself from its route's last move on.
         arrived = np.logical_and.accumulate((routes == routes[..., -1:])[..., ::-1], axis=-1)[..., ::-1]
         return np.where(arrived[..., None], goals[:, :, None], centres[routes])
-
-
-class SpreadView(SharedView):
-    """Adds teammates' seen flags and the time. With a plan, priors fill the unseen teammates' slots."""
-
-    def __init__(self, scenario: SpreadScenario, world: Spread) -> None:
-        super().__init__(scenario, world)
-        agents = scenario.agents
-        self._steps = scenario.episode_steps
-        # Each robot lists landmarks and teammates on from its own number, so one lesson serves them all.
-        counted = (np.arange(agents)[:, None] + np.arange(agents)) % agents
-        self._teammates = counted[:, 1:]
-        listed = self._teammates - (self._teammates > counted[:, :1])
-        points = np.hstack([np.tile([0, 1], (agents, 1)), 2 + counted, 2 + agents + listed])
-        self._order = np.tile(np.arange(6 * agents), (agents, 1))
-        self._order[:, : 2 + 4 * agents] = (2 * points[..., None] + [0, 1]).reshape(agents, -1)
-        self._slots = slice(4 + 2 * agents, 2 + 4 * agents)
-        self.size += agents + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
-
-    def __call__(
-        self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
-    ) -> np.ndarray:
-        observations = np.take_along_axis(observations, self._order[np.newaxis, robots], axis=-1)
-        features = super().__call__(observations, robots, step, plan)
-        batch, count = features.shape[:2]
-        own = features[:, :, None, 2:4]
-        sighted = features[..., self._slots].reshape(batch, count, self._teammates.shape[1], 2)
-        seen = np.asarray(sighted.any(axis=-1))
-        parts = [features, seen, np.full((batch, count, 1), step / self._steps, np.float32)]
-        if plan is not None:
-            priors = plan[:, step][:, self._teammates[robots]] - own
-            features[..., self._slots] = np.where(seen[..., None], sighted, priors).reshape(batch, count, -1)
-            times = [min(step + ahead, self._steps) for ahead in (*LOOKAHEAD, self._steps)]
-            parts.append((plan[:, times, robots].swapaxes(1, 2) - own).reshape(batch, count, -1))
-        return np.concatenate(parts, axis=-1, dtype=np.float32)

@@ -38,12 +38,15 @@ def mixer_layers(state_size: int, agents: int, random: np.random.Generator) -> L
 
 
 def mix(hypernetwork: TensorLayers, values: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
-    """The team's value [rows], which no agent's value [rows, agents] can lower by rising."""
+    """The team's value [rows], which no agent's value [rows, agents] can lower by rising.
+
+    The plain sum is added, so that agents still learn when negative values have saturated the hidden layer.
+    """
     rows, agents = values.shape
     sizes = [agents * MIXER_WIDTH, MIXER_WIDTH, MIXER_WIDTH, 1]
     first, bias, second, offset = forward(hypernetwork, states[None])[0].split(sizes, dim=1)
     hidden = (values[..., None] * first.abs().view(rows, agents, MIXER_WIDTH)).sum(dim=1) + bias
-    return (torch.nn.functional.elu(hidden) * second.abs()).sum(dim=1) + offset[:, 0]
+    return (torch.nn.functional.elu(hidden) * second.abs()).sum(dim=1) + offset[:, 0] + values.sum(dim=1)
 
 
 def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.random.Generator) -> Episodes:
@@ -138,7 +141,8 @@ class QmixTrainer:
         )
         values = team_values(network.layers, q, actions, slice(-1))
         errors = (values - torch.as_tensor(targets, device=self._device)) * running
-        network.descend(errors.square().sum() / running.sum(), rate, learning.target_rate)
+        # One batch of agents that strayed far would otherwise undo what has been learned.
+        network.descend(errors.square().sum(), rate, learning.target_rate, unit_gradient=True)
 
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
         task = task_type(self._scenario)(self._scenario, episodes)

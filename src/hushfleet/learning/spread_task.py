@@ -2,9 +2,58 @@
 
 import numpy as np
 
-from hushfleet.learning.priors import Convention, SpreadView
+from hushfleet.learning.features import SharedView
+from hushfleet.learning.priors import Convention
 from hushfleet.learning.tasks import Task
 from hushfleet.worlds.spread import Spread, SpreadScenario
+
+
+LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
+
+
+def _points(pairs: np.ndarray) -> np.ndarray:
+    """[..., 2n] real numbers as [..., n] complex ones, which are sorted and moved in one piece."""
+    return np.ascontiguousarray(pairs, np.float32).view(np.complex64)
+
+
+class SpreadView(SharedView):
+    """Own motion, landmarks, teammates and their seen flags. With a plan, priors stand in for the unseen.
+
+    One lesson should serve every robot, so the lists start from the nearest. A robot that may not know where
+    its teammates are counts on from its own number instead, which tells robots apart without a word.
+    """
+
+    def __init__(self, scenario: SpreadScenario, world: Spread) -> None:
+        super().__init__(scenario, world)
+        agents = scenario.agents
+        self._steps = scenario.episode_steps
+        informed = scenario.sensing == "full" or (scenario.priors and not scenario.frozen_priors)
+        self.fit["nearest_first"] = informed
+        self._landmarks = (np.arange(agents)[:, None] + np.arange(agents)) % agents
+        self._teammates = self._landmarks[:, 1:]
+        self._slots = self._teammates - (self._teammates > self._landmarks[:, :1])
+        self.size = 6 * agents + 1 + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
+
+    def __call__(
+        self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
+    ) -> np.ndarray:
+        points, agents = _points(observations), len(self._landmarks)
+        rows, own = np.arange(points.shape[1])[:, None], points[..., 1:2]
+        landmarks = points[:, rows, 2 + self._landmarks[robots]]
+        teammates = points[:, rows, 2 + agents + self._slots[robots]]
+        seen, ahead = teammates != 0, []
+        if plan is not None:
+            planned = _points(plan)[..., 0]
+            teammates = np.where(seen, teammates, planned[:, step][:, self._teammates[robots]] - own)
+            times = [min(step + later, self._steps) for later in (*LOOKAHEAD, self._steps)]
+            ahead = [planned[:, times, robots].swapaxes(1, 2) - own]
+        if self.fit["nearest_first"]:
+            worlds = np.arange(len(points))[:, None, None]
+            landmarks = landmarks[worlds, rows, np.abs(landmarks).argsort(kind="stable")]
+            order = worlds, rows, np.abs(teammates).argsort(kind="stable")
+            teammates, seen = teammates[order], seen[order]
+        listed = np.concatenate([points[..., :2], landmarks, teammates, *ahead], axis=-1)
+        return self.with_identities([np.ascontiguousarray(listed).view(np.float32), seen], robots)
 
 
 class SpreadTask(Task):

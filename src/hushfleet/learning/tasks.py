@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.learning.features import SharedView, fit_of, flat_observations
+from hushfleet.learning.features import SharedView, flat_observations
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE
@@ -39,7 +39,7 @@ class Task:
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.world = make_world(scenario, batch)
         self.view = self.view_type(scenario, self.world)
-        self.fit: dict[str, Any] = fit_of(scenario, self.world)
+        self.fit: dict[str, Any] = self.view.fit
         self.action_count = self.world.action_count
         self.horizon: int = episode_length(scenario)
         self.plan: np.ndarray | None = None

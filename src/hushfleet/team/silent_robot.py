@@ -27,6 +27,8 @@ class SilentRobot(Robot):
         self._policy = policy
         self._plans = uses_planner(scenario)
         self._view = task_type(scenario).view_type(scenario, world)
+        if policy:
+            self._view.fit = policy.fit
         self._dtype = world.senses.dtype
         self._blueprint: Blueprint | None = None
         self._episode = -1

@@ -9,3 +9,4 @@ learning:
   gamma: 0.97
   td_lambda: 0.9
   rate: 0.002
+  team_share: 1 # cleaning mostly pays the others, so the robots learn from the team's mean reward

@@ -6,8 +6,9 @@ episode_steps: 200
 policy: random
 learning:
   algorithm: a3c
-  steps: 1000000
+  steps: 2000000
   worlds: 32
-  gamma: 0.97
-  td_lambda: 0.9
-  rate: 0.002
+  gamma: 0.99
+  td_lambda: 0.95
+  rate: 0.003
+  team_share: 1 # robots that learn from their own apples strip the orchard

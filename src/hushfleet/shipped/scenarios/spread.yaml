@@ -7,11 +7,15 @@ sensing: none
 priors: true
 learning:
   algorithm: qmix
-  steps: 4000000
+  steps: 2000000
   worlds: 128
   hidden: [64, 64]
   gamma: 0.9
-  rate: 0.003
-  batch: 800
+  td_lambda: 0.3
+  rate: 0.005
+  target_rate: 0.2
+  reward_scale: 0.3
+  exploration: 0.02
+  batch: 400
   replay: 25000
   reuse: 2

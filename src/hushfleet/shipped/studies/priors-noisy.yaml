@@ -3,7 +3,7 @@ kind: training
 scenario: spread
 seeds: 10
 per_steps: 25
-set: {action_noise: 1.0, learning.steps: 6000000}
+set: {action_noise: 1.0}
 arms:
   blind: {sensing: none, priors: false}
   near: {sensing: 0.5, priors: false}

@@ -3,7 +3,6 @@ kind: training
 scenario: spread
 seeds: 10
 per_steps: 25
-set: {learning.steps: 6000000}
 arms:
   blind: {sensing: none, priors: false}
   near: {sensing: 0.5, priors: false}
