@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hushfleet.loading import load_scenario
+from hushfleet.registry import WORLDS
 from hushfleet.scenario import Scenario
-from hushfleet.worlds import WORLDS, world_type
+from hushfleet.worlds import world_type
 from hushfleet.worlds.batch_env import BatchEnv
 
 if TYPE_CHECKING:

@@ -1,18 +1,32 @@
 """Reading the files that users write, and writing ours safely."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from hushfleet.errors import InputError, RunError
 
 MAX_TEXT_BYTES = 64 * 2**20
 MAX_YAML_BYTES = 2**20
+MAX_YAML_DEPTH = 32
+
+
+def full_path(path: str | Path, folder: Path) -> Path:
+    try:
+        full = (folder / Path(path).expanduser()).resolve()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            full.stat()  # refuses a name that is too long
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{str(path)[:60]!a}: not a usable path: {getattr(error, 'strerror', error)}"
+        ) from None
+    return full
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
@@ -29,11 +43,29 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 def parse_yaml(text: str, source: str) -> Any:
     """Parse safe YAML 1.2, in which `1e-3` is a number and a repeated key is an error."""
     try:
-        return YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, ValueError, RecursionError) as error:
+        content = YAML(typ="safe", pure=True).load(text)
+    except Exception as error:  # on a bad tag or key, ruamel raises whatever Python did
         mark = getattr(error, "problem_mark", None)
         where = f"{source}, line {mark.line + 1}" if mark else source
         raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', None) or error}") from None
+    _refuse_oddities(content, source)
+    return content
+
+
+def _refuse_oddities(content: Any, source: str) -> None:
+    """Aliases can make a short file endless, and escapes can make text that no file or message can hold."""
+    waiting, count = [(content, 0)], 0
+    while waiting:
+        value, depth = waiting.pop()
+        if isinstance(value, str) and re.search("[\\x00\\ud800-\\udfff]", value):
+            raise InputError(f"{source}: {value[:60]!a} holds a character that is not text")
+        if isinstance(value, dict | list | tuple):
+            parts = [*value, *value.values()] if isinstance(value, dict) else value
+            if (count := count + len(parts)) > MAX_YAML_BYTES or depth > MAX_YAML_DEPTH:
+                raise InputError(
+                    f"{source}: with its aliases spelled out, it is too large or nested too deeply"
+                )
+            waiting += [(part, depth + 1) for part in parts]
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

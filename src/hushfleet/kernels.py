@@ -1,4 +1,8 @@
-"""How every numba kernel is compiled: once, to a disk cache, and never silently."""
+"""How every numba kernel is compiled: once, to a disk cache, and never silently.
+
+Most kernels allocate nothing, since Python hands them named tuples of arrays. Those are bare: compiled
+without reference counting, which would otherwise cost two atomic operations for each array in each call.
+"""
 
 import sys
 from collections.abc import Callable
@@ -18,6 +22,35 @@ def kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """Compile a small helper into its callers, which spares a hot loop the cost of passing arrays."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A bare kernel that Python calls."""
+    return _bare(function, cache=True, nogil=True)
+
+
+def routine(function: Function) -> Function:
+    """A bare kernel that only other kernels call."""
+    return _bare(function, no_cpython_wrapper=True)
+
+
+def inlined(function: Function) -> Function:
+    """A small routine of a hot loop. One that returns an array needs `inline_kernel` instead."""
+    return _bare(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def _bare(function: Function, **options: Any) -> Function:
+    options |= {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    dispatcher = numba.njit(**options)(function)
+    if hasattr(dispatcher, "get_call_template"):
+        # Otherwise numba compiles a routine again for each mix of constants, int32 and int64 passed to it.
+        resolve = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, named: resolve(tuple(map(_widened, types)), named)
+    return cast(Function, dispatcher)
+
+
+def _widened(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
 
 
 class _CompileNotice(event.Listener):

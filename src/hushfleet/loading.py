@@ -1,17 +1,18 @@
 """From a scenario's file or shipped name, and overrides, to a checked scenario."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from hushfleet import shipped
 from hushfleet.errors import InputError
-from hushfleet.files import parse_yaml, read_yaml, yaml_text
+from hushfleet.files import full_path, parse_yaml, read_yaml, yaml_text
 from hushfleet.scenario import FORMAT_VERSION, Scenario
 from hushfleet.settings import check, suggestion
 from hushfleet.worlds import world_type
 
 UNTRAINED_POLICIES = ("random", "blueprint")
+VERBATIM = "options"  # the keys under it are for a user's own code, so their case counts
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: expected KEY=VALUE, such as channel.loss=0.1")
-        key = key.strip().lower()
+        key = _tidy_key(key.strip())
         # A path is not YAML: it may hold `#` or `: `.
         overrides[key] = (
             value if key in ("map", "policy", "name", "learning.start") else parse_yaml(value, f"--set {key}")
@@ -29,23 +30,40 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
+def read_document(source: str | Path, kind: str, version: int) -> tuple[Path, dict[str, Any]]:
+    """The file of one of the `scenarios` or `studies`, and its keys in lower case."""
+    path = shipped.locate(kind, str(source))
+    if not full_path(path, Path.cwd()).exists():
+        mend = suggestion(str(source), list(shipped.catalogue(kind)))
+        raise InputError(f"{source}: no such file or shipped name; {mend}")
+    values = _without_repeats(
+        ((str(key).lower(), value) for key, value in read_yaml(path).items()), str(source)
+    )
+    _require_version(values, version, str(source))
+    return path, {"name": path.stem} | values
+
+
+def _require_version(values: dict[str, Any], newest: int, source: str) -> None:
+    if isinstance(version := values.get("version"), int) and version > newest:
+        raise InputError(f"{source}: version: format {version} is newer than this Hushfleet; upgrade it")
+
+
 def load_scenario(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read a scenario. Overrides take dotted keys, and their paths are relative to the working folder."""
-    path = shipped.locate("scenarios", str(source))
-    if not path.exists():
-        names = list(shipped.catalogue("scenarios"))
-        raise InputError(f"{source}: no such file or shipped scenario; {suggestion(str(source), names)}")
-    values = {"name": path.stem} | with_full_paths(_lower_keys(read_yaml(path), source), path.parent)
-    for key, value in with_full_paths(dict(overrides or {}), Path.cwd()).items():
+    path, values = read_document(source, "scenarios", FORMAT_VERSION)
+    keys = with_full_paths(dotted(values, str(source)), path.parent)
+    values = {}
+    for key, value in [
+        *keys.items(),
+        *with_full_paths(dotted(overrides or {}, str(source)), Path.cwd()).items(),
+    ]:
         _assign(values, key.split("."), value, source)
     return scenario_from(values, str(source))
 
 
 def scenario_from(values: dict[str, Any], source: str) -> Scenario:
     """Check plain values against the keys of the world that they name."""
-    version = values.get("version", FORMAT_VERSION)
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{source}: version: format {version} is newer than this Hushfleet; upgrade it")
+    _require_version(values, FORMAT_VERSION, source)
     if not isinstance(values.get("world"), str):
         raise InputError(f"{source}: world: name the world, as in `world: taxi`")
     try:
@@ -61,37 +79,53 @@ def scenario_text(scenario: Scenario) -> str:
     return yaml_text(scenario.model_dump(mode="json"))
 
 
-def _lower_keys(values: dict[str, Any], source: str | Path) -> dict[str, Any]:
-    lowered = {str(key).lower(): value for key, value in values.items()}
-    if len(lowered) < len(values):
-        twice = next(name for name in lowered if [str(key).lower() for key in values].count(name) > 1)
-        raise InputError(f"{source}: `{twice}` is given twice; keep one")
-    return lowered
+def dotted(values: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """`{Channel: {Loss: 1}}` as `{channel.loss: 1}`, so that overriding one key keeps its neighbours."""
+
+    def leaves(section: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for key, value in section.items():
+            name = _tidy_key(f"{prefix}{key}")
+            if isinstance(value, dict) and value and not name.startswith(f"{VERBATIM}."):
+                yield from leaves(value, f"{name}.")
+            else:
+                yield name, value
+
+    return _without_repeats(leaves(values, ""), source)
+
+
+def _tidy_key(key: str) -> str:
+    head, dot, rest = key.partition(".")
+    return head.lower() + dot + (rest if head.lower() == VERBATIM else rest.lower())
+
+
+def _without_repeats(pairs: Iterable[tuple[str, Any]], source: str) -> dict[str, Any]:
+    values = {}
+    for key, value in pairs:
+        if key in values:
+            raise InputError(f"{source}: `{key}` is given twice; keep one")
+        values[key] = value
+    return values
 
 
 def with_full_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Among dotted keys."""
     names = {
-        "map": set(shipped.catalogue("maps")),
+        "map": {*shipped.catalogue("maps"), "none"},
         "policy": {*shipped.catalogue("policies"), *UNTRAINED_POLICIES},
+        "learning.start": {*shipped.catalogue("policies"), "none"},
     }
-    names["start"] = names["learning.start"] = set(shipped.catalogue("policies"))
-    if isinstance(values.get("learning"), dict):
-        values["learning"] = with_full_paths(dict(values["learning"]), folder)
     for key, known in names.items():
         value = values.get(key)
         if isinstance(value, Path) or (isinstance(value, str) and "\n" not in value):
             named = isinstance(value, str) and value.lower() in known
-            values[key] = str(value).lower() if named else str((folder / Path(value).expanduser()).resolve())
+            values[key] = str(value).lower() if named else str(full_path(value, folder))
     return values
 
 
 def _assign(values: dict[str, Any], key: list[str], value: Any, source: str | Path) -> None:
-    head = key[0].lower()
-    if len(key) == 1:
-        values[head] = value
-        return
-    section = values.get(head) or {}
-    if not isinstance(section, dict):
-        raise InputError(f"{source}: `{head}` has no keys of its own; set `{head}` as a whole")
-    values[head] = _lower_keys(section, source)
-    _assign(values[head], key[1:], value, source)
+    *sections, last = key
+    for name in sections:
+        if not isinstance(section := values.get(name) or {}, dict):
+            raise InputError(f"{source}: `{name}` has no keys of its own; set `{name}` as a whole")
+        values[name] = values = dict(section)
+    values[last] = value

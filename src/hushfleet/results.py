@@ -16,6 +16,7 @@ from hushfleet.tally import Tally
 SCENARIO = "scenario.yaml"
 SUMMARY = "summary.json"
 BAG = "bag"
+LEARNED = "learned"  # a policy, as robots that learn during a run left it
 FORMAT_VERSION = 1
 
 

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hushfleet.bags import views
 from hushfleet.bags.writer import BagWriter
@@ -11,9 +12,19 @@ from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.results import BAG, claim_folder, read_summary, write_summary
 from hushfleet.scenario import Scenario
-from hushfleet.tally import Tally
 from hushfleet.team.loop import Team
 from hushfleet.team.roles import robot_names
+
+if TYPE_CHECKING:
+    from hushfleet.field.loop import FieldTeam
+
+
+def make_team(scenario: Scenario) -> "Team | FieldTeam":
+    if not scenario.base:
+        return Team(scenario)
+    from hushfleet.field.loop import FieldTeam
+
+    return FieldTeam(scenario)
 
 
 def run(
@@ -23,25 +34,23 @@ def run(
     on_grid: Callable[[Grid], None] | None = None,
 ) -> dict[str, Any]:
     """Run without ROS, write the bag, and return the figures that `hushfleet run --json` prints."""
-    if scenario.base:
-        from hushfleet.field.running import run as run_bases
-
-        return run_bases(scenario, out)
-    team = Team(scenario)
+    team = make_team(scenario)
     folder = claim_folder(Path(out) if out else None, scenario)
-    tally = Tally()
-    with BagWriter(folder / BAG, scenario, robot_names(scenario)) as bag:
+    with BagWriter(folder / BAG, scenario, robot_names(scenario)) as bag, ExitStack() as ending:
+        for member in team.robots:
+            ending.callback(member.keep, folder)
         started = time.perf_counter()
         for turn in team.turns():
             if turn.grid:
                 bag.write_map(views.occupancy(turn.grid, turn.step.step * scenario.step_ns))
                 if on_grid:
                     on_grid(turn.grid)
+            for timed_message in turn.between_steps:
+                bag.write(*timed_message)
             for robot, belief in turn.beliefs:
                 bag.write_belief(robot, belief)
             bag.write_step(turn.step, turn.broadcasts)
-            tally.add(turn.step)
             if on_step:
                 on_step(turn.step)
-        write_summary(folder, tally, time.perf_counter() - started)
+        write_summary(folder, team.tally, time.perf_counter() - started)
     return read_summary(folder)

@@ -3,22 +3,28 @@
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from hushfleet.perturbation import Perturbation
-from hushfleet.settings import Settings
+from hushfleet.registry import LEARNERS, PROTOCOLS
+from hushfleet.settings import Settings, suggestion
 
 FORMAT_VERSION = 1
 MAX_AGENTS = 2000
 
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, Field(ge=0, le=1)]
-ProtocolName = Annotated[
-    Literal[
-        "none", "random", "full", "mandatory", "influence", "emergent-self", "emergent-group", "surprise"
-    ],
-    Word,
-]
+
+
+def _one_of(names: dict[str, str]) -> AfterValidator:
+    """A registered name, or an import path. That is not imported here, so reading a bag runs no code."""
+
+    def known(name: str) -> str:
+        if ":" not in name and (name := name.strip().lower()) not in names:
+            raise ValueError(f"there is no `{name[:60]}`; {suggestion(name, list(names))}")
+        return name
+
+    return AfterValidator(known)
 
 
 class Channel(Settings):
@@ -42,7 +48,7 @@ class Channel(Settings):
 class Learning(Settings):
     """How `hushfleet train` learns, and whether robots go on learning during a run."""
 
-    algorithm: Annotated[Literal["dqn", "qmix", "a3c"], Word] = "dqn"
+    algorithm: Annotated[str, _one_of(LEARNERS)] = "dqn"
     start: str | None = None  # DQN, A3C: a policy to go on from, at a constant rate and exploration
     steps: int = Field(1_000_000, ge=1)  # summed over the worlds
     worlds: int = Field(64, ge=1, le=16_384)
@@ -111,7 +117,7 @@ class Scenario(Settings):
     seed: int = Field(0, ge=0, le=2**63 - 1)
     map: str | None = None  # a shipped name, a path, or the text grid itself
     policy: str = "random"
-    protocol: ProtocolName = "none"
+    protocol: Annotated[str, _one_of(PROTOCOLS)] = "none"
     sensing: Literal["none", "full"] | float = "full"
     priors: bool = False
     rate: float = Field(0.0, ge=0, le=1000)  # steps a second over ROS; 0 is lockstep

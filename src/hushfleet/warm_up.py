@@ -4,7 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from hushfleet import planning, shipped, worlds
 from hushfleet.loading import load_scenario
-from hushfleet.team.loop import Team
+from hushfleet.running import make_team
 
 
 def main() -> None:
@@ -12,8 +12,8 @@ def main() -> None:
         for job in [pool.submit(planning.warm_up), pool.submit(worlds.warm_up)]:
             job.result()
     for name in shipped.catalogue("scenarios"):
-        Team(load_scenario(name)).turn()
-    for _ in Team(load_scenario("warehouse", {"steps": 300})).turns():
+        next(make_team(load_scenario(name)).turns())
+    for _ in make_team(load_scenario("warehouse", {"steps": 300})).turns():
         pass  # long enough for a robot to need a detour
 
 

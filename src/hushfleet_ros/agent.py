@@ -1,5 +1,6 @@
 """The agent node: one robot's policy, its learning and its radio."""
 
+from pathlib import Path
 from typing import Any
 
 from hushfleet.bags import topics
@@ -24,6 +25,7 @@ class AgentNode(FleetNode):
         scenario = self.scenario()
         self._index = self.robot_index(scenario)
         self._robot = make_robot(scenario, self._index)
+        self._folder = self.setting("out", "", "The folder for what the robot learns; empty for none")
         self._on_base = scenario.base is not None
         self._waiting: Observation | None = None
         self._step = -1
@@ -112,3 +114,7 @@ class AgentNode(FleetNode):
             self._inbox.note_sent(data := encode(decision.broadcast))
             self._radio.publish(data)
         self._actions.publish(encode(decision.as_action(self._step, self._index)))
+
+    def close(self) -> None:
+        if self._folder:
+            self._robot.keep(Path(self._folder))

@@ -63,16 +63,21 @@ class Slot:
 
 
 def simulation_graph(
-    scenario: Scenario, folder: Path, fleet: str, record: bool = True, watch: bool = False
+    scenario: Scenario, folder: Path, fleet: str, record: bool = True, display: str = ""
 ) -> list[Process]:
-    """The processes for a run whose folder `results.claim_folder` has prepared."""
-    common = {"scenario": str(folder / SCENARIO)}
+    """The processes for a run whose folder `results.claim_folder` has prepared.
+
+    `display` is what the terminal shows: "world", "progress" or nothing.
+    """
+    common = {"scenario": str(folder / SCENARIO), "out": str(folder)}
     world, recorder = ("bodies", "field_recorder") if scenario.base else ("simulator", "recorder")
-    graph = [Process(world, world, fleet, common | {"out": str(folder), "recorded": record}, True)]
+    graph = [Process(world, world, fleet, common | {"recorded": record}, True)]
     if record:
         graph.append(Process(recorder, "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
-    if watch:
-        graph.append(Process("watch", "watch", fleet, common, False))
+    if display:
+        graph.append(
+            Process("watch", "watch", fleet, common | {"progress_only": display == "progress"}, False)
+        )
     if scenario.base:
         from hushfleet.field.arena import clock_offsets
 

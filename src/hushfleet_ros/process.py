@@ -81,7 +81,8 @@ def _spin(executable: str, arguments: list[str]) -> None:
         while executable.endswith("recorder") and time.monotonic() < deadline:
             executor.spin_once(timeout_sec=LAST_WORDS_S / 4)
     finally:
-        node.close()
+        for each in nodes:
+            each.close()
         # This also frees the shared-memory segments of DDS.
         for each in nodes:
             each.destroy_node()

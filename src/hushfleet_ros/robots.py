@@ -11,8 +11,11 @@ class RobotsNode(FleetNode):
         super().__init__("robots")
         scenario = self.scenario()
         source = self.get_parameter("scenario").value
+        out = self.setting("out", "", "The folder for what robots learn; empty for none")
         names = robot_names(scenario)
         for index in self.setting("robots", [0], "Which of the scenario's robots to host"):
             namespace = f"{self.get_namespace().rstrip('/')}/{names[index]}"
             for kind in (AgentNode, PlannerNode) if uses_planner(scenario) else (AgentNode,):
-                self.guests.append(kind(namespace=namespace, packed={"scenario": source, "robot": index}))
+                self.guests.append(
+                    kind(namespace=namespace, packed={"scenario": source, "robot": index, "out": out})
+                )

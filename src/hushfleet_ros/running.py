@@ -5,8 +5,8 @@ from typing import Any
 
 from hushfleet.errors import RunError
 from hushfleet.field.course import make_course
-from hushfleet.field.loop import FieldTeam
 from hushfleet.results import SUMMARY, claim_folder, read_summary
+from hushfleet.running import make_team
 from hushfleet.scenario import Scenario
 from hushfleet.team.loop import Team
 from hushfleet_ros.graph import check_fits
@@ -18,7 +18,7 @@ def prepare(scenario: Scenario, out: Path | None) -> Path:
     """Refuse bad input before any node starts, and claim the results folder."""
     # A rehearsed step also compiles the kernels once, rather than in every node.
     check_fits(scenario)
-    next((FieldTeam if scenario.base else Team)(scenario).turns())
+    next(make_team(scenario).turns())
     ensure_interfaces()
     return claim_folder(out, scenario)
 
@@ -31,9 +31,9 @@ def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
     return claim_folder(out, scenario)
 
 
-def run(scenario: Scenario, out: Path | None = None, watch: bool = False) -> dict[str, Any]:
+def run(scenario: Scenario, out: Path | None = None, display: str = "") -> dict[str, Any]:
     folder = prepare(scenario, out)
-    run_graph(scenario, folder, watch)
+    run_graph(scenario, folder, display)
     figures = read_summary(folder) if (folder / SUMMARY).exists() else {"steps": 0}
     if figures["steps"] < scenario.steps:
         raise RunError(f"the simulator was stopped at step {figures['steps']}; {folder} holds the run so far")

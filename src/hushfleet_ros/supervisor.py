@@ -35,9 +35,9 @@ def ros_arguments(spec: Process) -> list[str]:
     return arguments
 
 
-def run_graph(scenario: Scenario, folder: Path, watch: bool = False) -> None:
+def run_graph(scenario: Scenario, folder: Path, display: str = "") -> None:
     slot = Slot()
-    graph = simulation_graph(scenario, folder, slot.namespace, watch=watch)
+    graph = simulation_graph(scenario, folder, slot.namespace, display=display)
     print(f"{len(graph)} processes under {slot.namespace}, ROS_DOMAIN_ID={slot.domain}", file=sys.stderr)
     environment = slot.environment() | {"ROS_LOG_DIR": str(folder / "log")}
     try:

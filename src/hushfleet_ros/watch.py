@@ -1,10 +1,8 @@
 """The watch node: draws a run in the terminal. It only listens, and the run never waits for it."""
 
-import os
-
 from hushfleet.bags import topics, views
 from hushfleet.records import Step
-from hushfleet.report.terminal import PROGRESS_ONLY, Progress, Watch
+from hushfleet.report.terminal import Progress, Watch
 from hushfleet_ros.base import EVERYTHING, FleetNode, latest
 
 
@@ -12,7 +10,7 @@ class WatchNode(FleetNode):
     def __init__(self) -> None:
         super().__init__("watch")
         scenario = self.scenario()
-        if os.environ.get(PROGRESS_ONLY):
+        if self.setting("progress_only", False, "Whether to show a bar in place of the world"):
             self._display = display = Progress(scenario)
             # The recorder's count comes only now and then, so following it takes nothing from the run.
             self.listen(views.Int32, topics.RECORDED, lambda written: display.reach(written.data), latest())

@@ -9,9 +9,14 @@ from commands import figures, hushfleet
 from hushfleet import load_scenario, run, shipped
 from hushfleet.errors import InputError
 from hushfleet.loading import parse_assignments, scenario_text
+from hushfleet.studies.jobs import jobs_of
+from hushfleet.studies.study import load_study
 from hushfleet.team.loop import Team
 
 CLEAN = "world: taxi\nagents: 2\nprotocol: mandatory\nchannel:\n  loss: 0.001\nmap: |\n  S..\n  .#.\n  ..S\n"
+BILLION_LAUGHS = "world: warehouse\nstarts:\n- &a0 [1]\n" + "".join(
+    f"- &a{level + 1} [{', '.join([f'*a{level}'] * 10)}]\n" for level in range(9)
+)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +48,32 @@ def test_paths_are_relative_to_the_file_and_overrides_to_the_working_folder(tmp_
     )
 
 
+def test_a_nested_override_changes_only_the_keys_that_it_names(tmp_path):
+    expected = load_scenario("spread", {"learning.steps": 5, "learning.worlds": 2, "map": None})
+    assert expected.learning.algorithm == "qmix"
+    assert (
+        load_scenario("spread", parse_assignments(["Learning={Steps: 5, worlds: 2}", "map=none"])) == expected
+    )
+    (tmp_path / "s.yaml").write_text(
+        "Name: x\nKind: Training\nScenario: Spread\nseeds: 1\n"
+        "Set: {Learning: {steps: 5}}\narms: {a: {learning: {worlds: 2}}}"
+    )
+    assert jobs_of(load_study(tmp_path / "s.yaml"))[0].scenario == expected
+
+
+def test_an_environments_own_options_keep_their_case(tmp_path):
+    (tmp_path / "s.yaml").write_text("world: mpe2.simple_spread_v4:parallel_env\noptions: {N: 2}")
+    assert load_scenario(tmp_path / "s.yaml", parse_assignments(["options.max_cycles=5"])).agents == 2
+    assert load_scenario(tmp_path / "s.yaml", parse_assignments(["Options.N=4"])).agents == 4
+
+
+@pytest.mark.parametrize("path", ["~nobody-at-all/a", "a\0", "a" * 5000])
+def test_a_path_that_cannot_be_is_refused(path):
+    for source, keys in (("taxi", {"map": path}), ("taxi", {"policy": path}), (path, {})):
+        with pytest.raises(InputError):
+            Team(load_scenario(source, keys))
+
+
 @pytest.mark.parametrize("name", shipped.catalogue("scenarios"))
 def test_a_resolved_scenario_loads_to_itself(name, tmp_path):
     (tmp_path / "s.yaml").write_text(scenario_text(load_scenario(name)))
@@ -66,6 +97,13 @@ def test_a_resolved_scenario_loads_to_itself(name, tmp_path):
         ("world: spread\nsensing: far", "`none`, `full` or a radius"),
         ("- 1\n- 2", "expected lines of `key: value`"),
         ("world: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("world: taxi\n{a: [1]}: 2", "not valid YAML|unknown key"),
+        ("world: taxi\nagents: !!bool maybe", "not valid YAML"),
+        ('world: taxi\nmap: "a\\0"', "not text"),
+        ('world: taxi\nname: "\\ud800"', "not text"),
+        ("world: warehouse\nstarts: &a [*a]", "nested too deeply"),
+        (BILLION_LAUGHS, "too large"),
+        ("world: taxi\nchannel: {loss: 0.1}\nchannel.loss: 0.2", "`channel.loss` is given twice"),
     ],
 )
 def test_a_wrong_scenario_is_refused_by_file_and_key(text, message, tmp_path):

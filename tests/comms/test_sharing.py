@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from hushfleet import load_scenario
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, unpack
-from hushfleet.comms.sharing import choose
+from hushfleet.comms.sharing import FULL, MANDATORY, RANDOM
 from hushfleet.loading import scenario_from
 from hushfleet.scenario import Learning
 from hushfleet.team.loop import Team
@@ -30,13 +29,9 @@ def test_confusion_is_the_error_in_the_reward_that_q_implies(kind, expected):
 
 def test_each_protocol_sends_what_it_should():
     levels, random = np.array([0.1, 5, 0.3, 5, 9, 0]), np.random.default_rng(0)
-    scenarios = {
-        name: load_scenario("taxi", {"protocol": name, "channel.bandwidth": 3})
-        for name in ("mandatory", "full", "random")
-    }
-    assert choose(scenarios["mandatory"], levels, random).tolist() == [4, 1, 3]
-    assert choose(scenarios["full"], levels, random).tolist() == list(range(6))
-    draws = np.concatenate([choose(scenarios["random"], levels, random) for _ in range(2000)])
+    assert MANDATORY.choose(None, levels, 3, random).tolist() == [4, 1, 3]
+    assert FULL.choose(None, levels, 3, random).tolist() == list(range(6))
+    draws = np.concatenate([RANDOM.choose(None, levels, 3, random) for _ in range(2000)])
     assert np.bincount(draws) == pytest.approx([1000] * 6, rel=0.1)
 
 

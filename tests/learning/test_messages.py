@@ -5,7 +5,7 @@ import pytest
 
 from hushfleet import load_scenario
 from hushfleet.comms.experience import Experience
-from hushfleet.comms.symbols import VOCABULARY, Exchange, message_rewards
+from hushfleet.comms.symbols import EMERGENT_GROUP, EMERGENT_SELF, INFLUENCE, VOCABULARY, Exchange
 from hushfleet.learning.memory import Memory
 from hushfleet.learning.training import make_trainer
 from hushfleet.loading import scenario_from
@@ -75,13 +75,13 @@ def test_each_message_reward_on_a_case_worked_by_hand():
         return np.log(np.stack([first, 1 - first], axis=-1)), np.abs(heard[..., 0] - 1.0) + 4 * heard[..., 1]
 
     def rewards(protocol, exchange=exchange):
-        return message_rewards(protocol, exchange, respond, bit_cost=0.01)[:, 0]
+        return protocol.rewards(exchange, respond, bit_cost=0.01)[:, 0]
 
-    assert rewards("emergent-self") == pytest.approx([-2 - 0.02, 0])
-    assert rewards("emergent-group") == pytest.approx([-2 - 0.02, -2])
-    assert rewards("influence") == pytest.approx([0.9 * np.log(1.8) + 0.1 * np.log(0.2) - 0.02, 0])
+    assert rewards(EMERGENT_SELF) == pytest.approx([-2 - 0.02, 0])
+    assert rewards(EMERGENT_GROUP) == pytest.approx([-2 - 0.02, -2])
+    assert rewards(INFLUENCE) == pytest.approx([0.9 * np.log(1.8) + 0.1 * np.log(0.2) - 0.02, 0])
     unheard = exchange._replace(reached=np.eye(2, dtype=bool)[:, None])
-    assert rewards("influence", unheard) == pytest.approx([-0.02, 0])
+    assert rewards(INFLUENCE, unheard) == pytest.approx([-0.02, 0])
 
 
 def test_after_a_surprise_everything_replayed_is_true_of_the_new_world():

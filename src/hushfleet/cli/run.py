@@ -1,6 +1,5 @@
 """`hushfleet run`"""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -52,8 +51,6 @@ def _run_here(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, 
 
 
 def _run_nodes(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, Any]:
-    from hushfleet.report.terminal import PROGRESS_ONLY
     from hushfleet_ros import running
 
-    os.environ[PROGRESS_ONLY] = "" if watch else "1"
-    return running.run(scenario, out, watch or sys.stderr.isatty())
+    return running.run(scenario, out, "world" if watch else "progress" if sys.stderr.isatty() else "")

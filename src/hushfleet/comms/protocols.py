@@ -1,17 +1,34 @@
-"""Which protocols each kind of learner speaks."""
+"""A scenario's protocol, and which protocols each kind of policy speaks."""
 
-from hushfleet.comms.sharing import RANKINGS
-from hushfleet.comms.symbols import SYMBOLIC
+from hushfleet.comms.sharing import Sharing
+from hushfleet.comms.symbols import Signalling
 from hushfleet.errors import InputError
+from hushfleet.registry import PROTOCOLS, imported
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import World
 
-SPOKEN = {
-    "dqn": ("none", *RANKINGS, "surprise", *SYMBOLIC),
-    "a3c": ("none", *SYMBOLIC),
-    "random": ("none", *RANKINGS),
-}
+SPOKEN = {"dqn": (Sharing, Signalling), "a3c": (Signalling,), "random": (Sharing,)}
 MAX_SHARED_ACTIONS = 256  # a broadcast spends one byte on an action
+
+
+def _protocol(name: str) -> Sharing | Signalling | None:
+    if not (path := PROTOCOLS.get(name, name)):
+        return None
+    if not isinstance(protocol := imported(path, "protocol"), Sharing | Signalling):
+        raise InputError(f"protocol: `{name}` is a {type(protocol).__name__}, not a Sharing or a Signalling")
+    return protocol
+
+
+def sharing_of(scenario: Scenario) -> Sharing | None:
+    return protocol if isinstance(protocol := _protocol(scenario.protocol), Sharing) else None
+
+
+def signalling_of(scenario: Scenario) -> Signalling | None:
+    return protocol if isinstance(protocol := _protocol(scenario.protocol), Signalling) else None
+
+
+def symbol_protocols() -> str:
+    return ", ".join(name for name in PROTOCOLS if isinstance(_protocol(name), Signalling))
 
 
 def repairs(scenario: Scenario) -> bool:
@@ -20,9 +37,13 @@ def repairs(scenario: Scenario) -> bool:
 
 
 def require_protocol(scenario: Scenario, algorithm: str, world: World) -> None:
-    spoken = SPOKEN.get(algorithm, ("none",))
-    if scenario.protocol not in spoken:
-        choices = " or ".join(spoken)
+    def speaks(name: str) -> bool:
+        if name == "surprise":
+            return algorithm == "dqn"
+        return name == "none" or isinstance(_protocol(name), SPOKEN.get(algorithm, ()))
+
+    if not speaks(scenario.protocol):
+        choices = " or ".join(filter(speaks, PROTOCOLS))
         raise InputError(
             f"protocol: a {algorithm} team cannot speak `{scenario.protocol}`; set protocol={choices}"
         )
@@ -31,5 +52,5 @@ def require_protocol(scenario: Scenario, algorithm: str, world: World) -> None:
         raise InputError(
             f"{key}: a DQN notices surprises by its own cell, which it does not see on {scenario.world}"
         )
-    if scenario.protocol in RANKINGS and world.action_count > MAX_SHARED_ACTIONS:
+    if sharing_of(scenario) and world.action_count > MAX_SHARED_ACTIONS:
         raise InputError(f"protocol: it carries at most {MAX_SHARED_ACTIONS} actions; set protocol=none")

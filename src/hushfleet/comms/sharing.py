@@ -1,20 +1,27 @@
 """The protocols that share transitions: which of a window's go on the air."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.scenario import Scenario
-
-# Each maps confusion levels [window, ...] to ranks of the same shape. The highest are sent.
-RANKINGS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
-    "mandatory": lambda levels, random: levels,
-    "random": lambda levels, random: random.random(levels.shape),
-    "full": lambda levels, random: np.zeros_like(levels),
-}
+from hushfleet.comms.experience import Experience
 
 
-def choose(scenario: Scenario, levels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Indices along the first axis of `levels`, best first. Ties go to the earlier transition."""
-    order = np.argsort(-RANKINGS[scenario.protocol](levels, random), axis=0, kind="stable")
-    return order if scenario.protocol == "full" else order[: scenario.channel.bandwidth]
+class Sharing(NamedTuple):
+    """`rank` scores a window of transitions [window, ...], given their confusion. The highest are sent."""
+
+    rank: Callable[[Experience, np.ndarray, np.random.Generator], np.ndarray]
+    sends_all: bool = False  # whatever the channel's bandwidth
+
+    def choose(
+        self, window: Experience, confusion: np.ndarray, bandwidth: int, random: np.random.Generator
+    ) -> np.ndarray:
+        """Indices along the first axis, best first. Ties go to the earlier transition."""
+        scores = np.broadcast_to(self.rank(window, confusion, random), confusion.shape).astype(float)
+        return np.argsort(-scores, axis=0, kind="stable")[: None if self.sends_all else bandwidth]
+
+
+MANDATORY = Sharing(lambda window, confusion, random: confusion)
+RANDOM = Sharing(lambda window, confusion, random: random.random(confusion.shape))
+FULL = Sharing(lambda window, confusion, random: np.zeros_like(confusion), sends_all=True)

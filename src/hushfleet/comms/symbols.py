@@ -12,7 +12,6 @@ import numpy as np
 
 from hushfleet.knowledge import Broadcast
 
-SYMBOLIC = ("influence", "emergent-self", "emergent-group")
 BITS = np.array([0, 1, 1, 2, 2, 2, 2])
 VOCABULARY = len(BITS)
 SILENCE = 0
@@ -42,9 +41,14 @@ def symbol_of(broadcast: Broadcast) -> int:
     )
 
 
-def message_rewards(protocol: str, exchange: Exchange, respond: Respond, bit_cost: float) -> np.ndarray:
-    reward = {"influence": _influence, "emergent-self": _own_regret, "emergent-group": _group_calm}[protocol]
-    return reward(exchange, respond) - bit_cost * BITS[exchange.symbols]
+class Signalling(NamedTuple):
+    """`reward` gives each speaker's reward [agents, rows] for the symbol that it sent."""
+
+    reward: Callable[[Exchange, Respond], np.ndarray]
+    training_bytes: int = 0  # what a robot must broadcast at each step for its teammates' rewards
+
+    def rewards(self, exchange: Exchange, respond: Respond, bit_cost: float) -> np.ndarray:
+        return self.reward(exchange, respond) - bit_cost * BITS[exchange.symbols]
 
 
 def _group_calm(exchange: Exchange, respond: Respond) -> np.ndarray:
@@ -76,3 +80,8 @@ def _influence(exchange: Exchange, respond: Respond) -> np.ndarray:
         divergence = (np.exp(given) * (given - np.log(marginal + 1e-30))).sum(axis=-1)
         rewards[speaker] = np.delete(divergence, speaker, axis=0).sum(axis=0)
     return rewards
+
+
+INFLUENCE = Signalling(_influence)
+EMERGENT_SELF = Signalling(_own_regret)
+EMERGENT_GROUP = Signalling(_group_calm, training_bytes=4)  # its confusion

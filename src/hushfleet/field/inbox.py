@@ -5,8 +5,9 @@ from rosbags.serde import SerdeError
 
 from hushfleet.bags.codec import decode, encode
 from hushfleet.comms.experience import transition_bytes, unpack
+from hushfleet.comms.protocols import sharing_of, signalling_of
 from hushfleet.comms.radio import Radio
-from hushfleet.comms.symbols import SYMBOLIC, symbol_of
+from hushfleet.comms.symbols import symbol_of
 from hushfleet.knowledge import Broadcast, arrays_of
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
@@ -28,11 +29,11 @@ class Inbox:
         self._senses, self._action_count = world.senses, world.action_count
         self._vertices = len(world.layout.roadmap) if scenario.world == "warehouse" else 0
         self._delay = channel.delay
-        self._symbolic = scenario.protocol in SYMBOLIC
+        self._symbolic = bool(signalling_of(scenario))
         # A paced simulator announces broadcasts to a robot that was held up, however far it has run on.
         self._most_ahead = scenario.steps if scenario.rate else MOST_AHEAD
         self._most_items = channel.bandwidth
-        if scenario.protocol == "full":
+        if (sharing := sharing_of(scenario)) and sharing.sends_all:
             self._most_items = self._vertices + 1 if self._vertices else channel.window
         item_bytes = CELL_BYTES if self._vertices else transition_bytes(world.senses)
         self._most_bytes = FRAMING_BYTES + self._most_items * item_bytes

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hushfleet.bags.codec import encode
 from hushfleet.belief import Belief
+from hushfleet.field import messages, topics
 from hushfleet.field.arena import TICK_S, TICKS_PER_SCAN, Arena, clock_offsets
 from hushfleet.field.driver import BaseDriver
 from hushfleet.field.inbox import Inbox
@@ -36,6 +37,7 @@ class FieldTeam:
         self.scenario = scenario
         self.arena = Arena(scenario)
         self.units = [Unit(scenario, *clock) for clock in enumerate(clock_offsets(scenario))]
+        self.robots, self.tally = [unit.robot for unit in self.units], self.arena.tally
         self._planner = make_planner(scenario) if uses_planner(scenario) else None
         self._ticks = 0
         self._sent: list[Broadcast] = []
@@ -46,9 +48,14 @@ class FieldTeam:
         return _EPOCH_S + self._ticks * TICK_S
 
     def turns(self) -> Iterator[Turn]:
+        poses = []
         while not self.arena.over:
-            if turn := self.tick():
-                yield turn
+            turn = self.tick()
+            if truth := self.arena.truth():
+                poses.append((topics.TRUTH, messages.stamp_ns(truth.header), truth))
+            if turn:
+                yield turn._replace(between_steps=poses)
+                poses = []
 
     def tick(self) -> Turn | None:
         """Let `TICK_S` pass. Returns all that happened in a step, if one has ended."""

@@ -38,6 +38,7 @@ class Moment(NamedTuple):
 
 
 class A3cTrainer(IndependentTrainer):
+    algorithm = "a3c"
     symbol_layer = -2
 
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, stack, transition_bytes
-from hushfleet.comms.sharing import RANKINGS, choose
+from hushfleet.comms.protocols import sharing_of
 from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
 from hushfleet.learning.dqn import Dqn
 from hushfleet.learning.independent import IndependentTrainer
@@ -22,12 +22,14 @@ TEMPERATURE = 0.1  # turns scaled values into the probabilities that social infl
 
 
 class DqnTrainer(IndependentTrainer):
+    algorithm = "dqn"
     symbol_layer = 0
 
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
         super().__init__(scenario, random)
         self.dqn = Dqn(self.start, self.encode, scenario, self.world, self.learning.device)
         self.network = self.dqn.network
+        self._sharing = sharing_of(scenario)
 
     def fresh_layers(self) -> tuple[Layers, int]:
         sizes = [self.encode.size, *self.learning.hidden, self.world.action_count]
@@ -86,15 +88,16 @@ class DqnTrainer(IndependentTrainer):
         scenario, size = self.scenario, transition_bytes(self.world.senses)
         if surprising.any() and scenario.protocol == "surprise":
             self.air.send((lived.pick(np.newaxis), surprising[np.newaxis]), size * surprising)
-        if scenario.protocol in RANKINGS:
+        if self._sharing:
             window.append(lived)
-        if len(window) == scenario.channel.window:
+        if self._sharing and len(window) == scenario.channel.window:
             past = stack(window)
             window.clear()
             q, next_q = (
                 policy.values(self.encode(each)) for each in (past.observations, past.next_observations)
             )
-            chosen = choose(scenario, confusion(past, q, next_q, self.learning), self.random)
+            levels = confusion(past, q, next_q, self.learning)
+            chosen = self._sharing.choose(past, levels, scenario.channel.bandwidth, self.random)
             sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
             self.air.send(
                 (sent, np.ones(chosen.shape, np.bool_)), np.full(surprising.shape, size * len(chosen))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hushfleet.comms.protocols import require_protocol
-from hushfleet.comms.symbols import SYMBOLIC, VOCABULARY
+from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
+from hushfleet.comms.symbols import VOCABULARY
 from hushfleet.errors import InputError
 from hushfleet.learning.airwaves import Airwaves
 from hushfleet.learning.features import Encoder, fit_of, flat_observations
@@ -27,6 +27,7 @@ def round_seed(seed: int, steps: int) -> int:
 class IndependentTrainer(ABC):
     """Arrays run [agents, worlds], as the stacked networks do."""
 
+    algorithm: str
     network: Trainable
     played: int  # steps so far in this round, with the reward per agent and the utility that they brought
     reward: float
@@ -38,11 +39,12 @@ class IndependentTrainer(ABC):
             raise InputError("priors: only QMIX takes them; set learning.algorithm=qmix or priors=false")
         self.scenario, self.learning, self.random = scenario, scenario.learning, random
         self.world = make_world(scenario, scenario.learning.worlds)
-        require_protocol(scenario, self.learning.algorithm, self.world)
-        talks = scenario.protocol in SYMBOLIC
+        require_protocol(scenario, self.algorithm, self.world)
+        signalling = signalling_of(scenario)
+        talks = signalling is not None
         self.encode = Encoder(self.world.senses, speakers=scenario.agents * talks)
         self.start = self._first_policy(talks)
-        self.speakers = Speakers(self.start.speaker, scenario, random) if talks else None
+        self.speakers = Speakers(self.start.speaker, signalling, scenario, random) if signalling else None
 
     def policy(self) -> Policy:
         speaker = self.speakers.network.arrays() if self.speakers else []
@@ -113,16 +115,16 @@ class IndependentTrainer(ABC):
         fit = fit_of(self.scenario, self.world)
         speaker = speaker_layers(speaker_inputs, agents, self.random) if talks else []
         if not learning.start:
-            return Policy(learning.algorithm, layers, fit, learning.reward_scale, speaker=speaker)
+            return Policy(self.algorithm, layers, fit, learning.reward_scale, speaker=speaker)
         start = load_policy(learning.start)
         start.require_fit(fit, learning.start)
-        if start.algorithm != learning.algorithm:
+        if start.algorithm != self.algorithm:
             raise InputError(
-                f"learning.start: this is a {start.algorithm} policy, not a {learning.algorithm} one"
+                f"learning.start: this is a {start.algorithm} policy, not a {self.algorithm} one"
             )
         if start.speaker and not talks:
             raise InputError(
-                f"learning.start: this policy listens to symbols; set protocol to one of {SYMBOLIC}"
+                f"learning.start: this policy listens to symbols; set protocol to one of {symbol_protocols()}"
             )
         if talks and not start.speaker:  # a silent team starts out deaf to its new symbols
             grown = list(start.layers)

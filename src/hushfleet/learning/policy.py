@@ -12,6 +12,7 @@ from hushfleet.learning.storage import Arrays, restore, store
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights [networks, in, out] and biases [networks, 1, out]
 MEMORYLESS = ("dqn", "qmix")
+_ROBOT_FILE = "robot_{}.safetensors"
 _HEADER = ("algorithm", "fit", "reward_scale", "command")
 
 
@@ -65,11 +66,32 @@ class Policy:
                 arrays |= {f"{prefix}weights.{depth}": weights, f"{prefix}biases.{depth}": biases}
         store(path, "policy", arrays, {name: getattr(self, name) for name in _HEADER})
 
+    def save_robot(self, folder: Path, index: int) -> None:
+        """Save one robot's networks in a folder that, with its teammates', is a policy."""
+        folder.mkdir(exist_ok=True)
+        self.save(folder / _ROBOT_FILE.format(index))
+
 
 def load_policy(name: str) -> Policy:
-    """Read a shipped policy, a policy file, or the policy in a training folder."""
+    """Read a shipped policy, a policy file, a training's folder, or a folder with a file for each robot."""
     path = shipped.locate("policies", name)
-    arrays, header = restore(path / "policy.safetensors" if path.is_dir() else path, "policy")
+    if not any(path.glob(_ROBOT_FILE.format("*"))):
+        return _read(path / "policy.safetensors" if path.is_dir() else path)
+    robots = [_read(path / _ROBOT_FILE.format(0))]
+    robots += [_read(path / _ROBOT_FILE.format(index)) for index in range(1, robots[0].fit["agents"])]
+
+    def joined(parts: list[Layers]) -> Layers:
+        return [tuple(map(np.concatenate, zip(*layer, strict=True))) for layer in zip(*parts, strict=True)]  # type: ignore[misc]
+
+    try:
+        layers, speaker = joined([own.layers for own in robots]), joined([own.speaker for own in robots])
+    except ValueError:
+        raise InputError(f"{path}: these robots' networks are not of one team") from None
+    return replace(robots[0], layers=layers, speaker=speaker)
+
+
+def _read(path: Path) -> Policy:
+    arrays, header = restore(path, "policy")
 
     def layers(prefix: str) -> Layers:
         depths = range(sum(key.startswith(f"{prefix}weights.") for key in arrays))

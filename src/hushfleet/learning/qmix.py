@@ -72,6 +72,7 @@ class QmixTrainer:
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
         self._scenario, self._random = scenario, random
         self._learning = learning = scenario.learning
+        self.algorithm = "qmix-gru" if learning.recurrent else "qmix"
         self._task = task = task_type(scenario)(scenario, learning.worlds)
         self._device = open_device(learning.device)
         task.reset(0)
@@ -88,11 +89,7 @@ class QmixTrainer:
         self._replay = Replay(max(1, learning.replay // task.horizon))
 
     def policy(self) -> Policy:
-        return Policy(
-            "qmix-gru" if self._learning.recurrent else "qmix",
-            self._network.arrays()[:-MIXER_LAYERS],
-            self._task.fit,
-        )
+        return Policy(self.algorithm, self._network.arrays()[:-MIXER_LAYERS], self._task.fit)
 
     def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
         """Play one episode in each world, then learn. Returns the new step count, and figures for the log."""

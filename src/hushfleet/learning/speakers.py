@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from hushfleet.comms.symbols import SILENCE, VOCABULARY, Exchange, Respond, message_rewards
+from hushfleet.comms.symbols import SILENCE, VOCABULARY, Exchange, Respond, Signalling
 from hushfleet.learning.acting import sample, softmax
 from hushfleet.learning.airwaves import Airwaves
 from hushfleet.learning.networks import Trainable, forward, initial_layers
@@ -16,7 +16,7 @@ ENTROPY = 0.05
 CREDIT_EVERY = 3  # steps, since counterfactuals cost several times what acting does
 CREDIT_WORLDS = 16
 LESSON_ROWS = 32
-SYMBOL_BYTES, CONFUSION_BYTES = 1, 4
+SYMBOL_BYTES = 1
 
 
 def speaker_layers(inputs: int, agents: int, random: np.random.Generator) -> Layers:
@@ -27,9 +27,11 @@ def speaker_layers(inputs: int, agents: int, random: np.random.Generator) -> Lay
 class Speakers:
     """Inputs arrive as numpy arrays, so no gradient of a message reward can reach an action policy."""
 
-    def __init__(self, layers: Layers, scenario: Scenario, random: np.random.Generator) -> None:
+    def __init__(
+        self, layers: Layers, protocol: Signalling, scenario: Scenario, random: np.random.Generator
+    ) -> None:
         self.network = Trainable(layers, torch.device("cpu"))
-        self._scenario, self._random = scenario, random
+        self._protocol, self._scenario, self._random = protocol, scenario, random
 
     def begin_round(self, air: Airwaves, worlds: int) -> None:
         agents = self._scenario.agents
@@ -42,8 +44,7 @@ class Speakers:
         """Broadcast from inputs [agents, worlds, size] and end the step. `heard` is then the next step's."""
         probabilities = softmax(perceptron(self.network.arrays(), inputs)[..., :VOCABULARY])
         symbols = sample(probabilities, self._random)
-        shares_confusion = self._scenario.protocol == "emergent-group"
-        payloads = SYMBOL_BYTES * (symbols != SILENCE) + CONFUSION_BYTES * shares_confusion
+        payloads = SYMBOL_BYTES * (symbols != SILENCE) + self._protocol.training_bytes
         self._air.send((inputs, symbols, probabilities), payloads)
         self._answered, self._cause = self._cause, None
         for (inputs, symbols, probabilities), reached in self._air.deliver():
@@ -58,9 +59,7 @@ class Speakers:
             return
         inputs, whole = self._answered
         exchange = Exchange(*(array[:, :CREDIT_WORLDS] for array in whole))
-        rewards = message_rewards(
-            self._scenario.protocol, exchange, respond, self._scenario.learning.bit_cost
-        )
+        rewards = self._protocol.rewards(exchange, respond, self._scenario.learning.bit_cost)
         kept = np.flatnonzero(running[:CREDIT_WORLDS])
         self._lessons.append(
             (inputs[:, kept], exchange.symbols[:, kept], rewards[:, kept].astype(np.float32))

@@ -7,7 +7,6 @@ from hushfleet.learning.priors import Convention
 from hushfleet.learning.tasks import Task
 from hushfleet.worlds.spread import Spread, SpreadScenario
 
-
 LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
 
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,10 +16,10 @@ from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays, restore, store
 from hushfleet.learning.tasks import episode_length
 from hushfleet.loading import load_scenario
+from hushfleet.registry import LEARNERS, imported
 from hushfleet.results import SCENARIO, claim_folder
 from hushfleet.scenario import Scenario
 
-TRAINERS = {"dqn": "dqn_training:DqnTrainer", "qmix": "qmix:QmixTrainer", "a3c": "a3c:A3cTrainer"}
 POLICY, CHECKPOINT, LOG = "policy.safetensors", "checkpoint.safetensors", "log.jsonl"
 CHECKPOINT_S = 20.0
 EVALUATION_SEED = 2**31  # training draws its worlds' seeds from 2**32 up
@@ -30,6 +29,8 @@ EVALUATION_STEPS = 50_000
 class Trainer(Protocol):
     """Between rounds, `snapshot` and the random generator are all of a trainer's state."""
 
+    algorithm: str  # the kind of policy that it makes
+
     def train_round(self, steps: int) -> tuple[int, dict[str, float]]: ...
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]: ...
     def policy(self) -> Policy: ...
@@ -38,7 +39,8 @@ class Trainer(Protocol):
 
 
 def make_trainer(scenario: Scenario, random: np.random.Generator) -> Trainer:
-    return resolve_name(f"hushfleet.learning.{TRAINERS[scenario.learning.algorithm]}")(scenario, random)
+    name = scenario.learning.algorithm
+    return imported(LEARNERS.get(name, name), "learning.algorithm")(scenario, random)
 
 
 def evaluate(trainer: Trainer, scenario: Scenario) -> dict[str, float]:

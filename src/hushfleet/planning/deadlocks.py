@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from hushfleet.planning.jit import NONE, Ints, OutOfRoom, Record
 from hushfleet.planning.lacam import JointSearch
 from hushfleet.planning.team import EXHAUSTED, Team
+from hushfleet.planning.vocabulary import NONE, Ints, OutOfRoom, Record
 
 _WORK_PER_REGION = 2_000_000
 _WORK_IN_ALL = 10_000_000

@@ -5,20 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import (
-    NONE,
-    Ints,
-    OutOfRoom,
-    Record,
-    Records,
-    entry,
-    inlined,
-    record,
-    routine,
-    variables,
-)
+from hushfleet.kernels import bare_kernel, inlined, routine
 from hushfleet.planning.primitives import copy, lineage, mix, pop, push
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team, leg_after, option, remaining, stranded
+from hushfleet.planning.vocabulary import NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 NODE = record("parent cost estimate same_bucket")
 # A robot's row in a state: its leg, whether it has parked for good, and its last vertices, newest first.
@@ -75,7 +65,7 @@ class ExhaustiveSearch:
         return np.ascontiguousarray(self._frontier.states[chain, :, _VERTEX].T)
 
 
-@entry
+@bare_kernel
 def _search(team: Team, frontier: Frontier, meter: Record, until: int) -> tuple[int, int]:
     if frontier.progress.nodes == 0:
         frontier.heap[0] = 0

@@ -5,9 +5,10 @@
 
 import numpy as np
 
+from hushfleet.kernels import bare_kernel, inlined
 from hushfleet.maps import NO_VERTEX
-from hushfleet.planning.jit import MAX_STEPS, Ints, entry, inlined
 from hushfleet.planning.primitives import fill
+from hushfleet.planning.vocabulary import MAX_STEPS, Ints
 
 UNREACHABLE = 2**16 - 1
 SWEEP_WIDTH = 64  # goals that are swept together, in the lanes of the processor's vector registers
@@ -15,7 +16,7 @@ _TOO_FAR = MAX_STEPS + 1
 _TILE = 64
 
 
-@entry
+@bare_kernel
 def reverse_lanes(exits: Ints, entrances: Ints, counts: Ints) -> None:
     for vertex in range(len(exits)):
         for onto in exits[vertex]:
@@ -24,7 +25,7 @@ def reverse_lanes(exits: Ints, entrances: Ints, counts: Ints) -> None:
                 counts[onto] += 1
 
 
-@entry
+@bare_kernel
 def flood(entrances: Ints, goals: Ints, distances: Ints, queue: Ints) -> None:
     """Breadth-first search from each goal. Taking a ring one direction at a time helps branch prediction."""
     one = np.uint64(1)
@@ -45,7 +46,7 @@ def flood(entrances: Ints, goals: Ints, distances: Ints, queue: Ints) -> None:
             ring_start = ring_end
 
 
-@entry
+@bare_kernel
 def sweep(entrances: Ints, orders: Ints, goals: Ints, distances: Ints, block: Ints, sweeps: int) -> bool:
     """Relax a grid from each corner in turn, for many goals at once. False if it did not settle in time."""
     for vertex in range(len(block)):

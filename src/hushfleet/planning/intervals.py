@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import (
+from hushfleet.kernels import inlined, routine
+from hushfleet.planning.primitives import pop, push
+from hushfleet.planning.team import Team, leg_after, remaining
+from hushfleet.planning.timetable import Timetable, free_from
+from hushfleet.planning.vocabulary import (
     FOREVER,
     MAX_STEPS,
     NONE,
@@ -12,14 +16,9 @@ from hushfleet.planning.jit import (
     OutOfRoom,
     Record,
     Records,
-    inlined,
     record,
-    routine,
     variables,
 )
-from hushfleet.planning.primitives import pop, push
-from hushfleet.planning.team import Team, leg_after, remaining
-from hushfleet.planning.timetable import Timetable, free_from
 
 STOP = record("vertex leg arrival gap_end parent same_vertex")
 _PARKED = FOREVER + 1  # as a `gap_end`: the robot has finished

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import NONE, Ints, OutOfRoom, Record, Records, entry, record, routine, variables
+from hushfleet.kernels import bare_kernel, routine
 from hushfleet.planning.pibt import POSE, Stepper, begin_step, claim, finish_step, first_poses, new_stepper
 from hushfleet.planning.primitives import draw, lineage, mix
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team, option, stranded
+from hushfleet.planning.vocabulary import NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 # A node's next attempt dictates the moves of its first `depth` robots, as the digits of `attempt`.
 NODE = record("parent depth same_bucket", wide="attempt hash")
@@ -59,14 +60,14 @@ def roll_out(team: Team, steps: int, meter: Record) -> Ints:
     return np.ascontiguousarray(poses["vertex"].T)
 
 
-@entry
+@bare_kernel
 def _roll_out(team: Team, stepper: Stepper, poses: Records, meter: Record) -> None:
     for step in range(1, len(poses)):
         begin_step(stepper, poses[step - 1])
         finish_step(team, stepper, poses[step - 1], poses[step], meter)
 
 
-@entry
+@bare_kernel
 def _search(team: Team, stepper: Stepper, frontier: Frontier, meter: Record, until: int) -> int:
     state, robots = frontier.state, len(team.robots)
     if state.nodes == 0:

@@ -4,21 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.kernels import inline_kernel
+from hushfleet.kernels import bare_kernel, inline_kernel, inlined, routine
 from hushfleet.planning.intervals import Finder, ask, find, new_finder, trace
-from hushfleet.planning.jit import (
-    FOREVER,
-    MAX_STEPS,
-    NONE,
-    Ints,
-    Record,
-    Records,
-    entry,
-    inlined,
-    record,
-    routine,
-    variables,
-)
 from hushfleet.planning.primitives import draw
 from hushfleet.planning.team import Team, leg_after, option, remaining
 from hushfleet.planning.timetable import (
@@ -30,6 +17,7 @@ from hushfleet.planning.timetable import (
     in_the_way,
     new_timetable,
 )
+from hushfleet.planning.vocabulary import FOREVER, MAX_STEPS, NONE, Ints, Record, Records, record, variables
 
 # Of a robot's two rows of `paths`, `row` holds its path and the other its draft.
 PATH = record("row length cost draft_length draft_cost")
@@ -84,7 +72,7 @@ class Improver:
         return self._plan.paths[entries["row"][:, None], np.minimum(steps, entries["length"][:, None] - 1)]
 
 
-@entry
+@bare_kernel
 def _measure(team: Team, plan: Plan, columns: int) -> None:
     for robot in range(len(team.robots)):
         entry, path, leg = plan.entries[robot], plan.paths[2 * robot], team.robots[robot].first_leg
@@ -97,7 +85,7 @@ def _measure(team: Team, plan: Plan, columns: int) -> None:
         plan.state.excess += entry.cost - team.robots[robot].shortest
 
 
-@entry
+@bare_kernel
 def _improve(team: Team, plan: Plan, finder: Finder, meter: Record, until: int, limit: int) -> bool:
     state, robots = plan.state, len(team.robots)
     if not state.booked:

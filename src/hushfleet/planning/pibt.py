@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import NONE, Ints, Record, Records, inlined, record, routine
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.primitives import draw
 from hushfleet.planning.team import Team, degree, leg_after, option, remaining, stranded
+from hushfleet.planning.vocabulary import NONE, Ints, Record, Records, record
 
 POSE = record("vertex leg ranked")  # `ranked`: in entry i, the robot with the i-th highest priority
 MOVER = record("vertex leg onto pusher partner options tried")

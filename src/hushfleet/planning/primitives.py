@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hushfleet.planning.jit import Ints, OutOfRoom, Record, Records, inlined, variables
+from hushfleet.kernels import inlined
+from hushfleet.planning.vocabulary import Ints, OutOfRoom, Record, Records, variables
 
 HASH_MASK = 2**62 - 1  # two hashes can be added without overflow
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hushfleet.planning.jit import MAX_STEPS, NONE, Ints, OutOfRoom, entry
+from hushfleet.kernels import bare_kernel
+from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, OutOfRoom
 
 
 def space_out(plan: Ints, vertices: int, delay: int, horizon: int | None) -> Ints:
@@ -24,7 +25,7 @@ def space_out(plan: Ints, vertices: int, delay: int, horizon: int | None) -> Int
     )
 
 
-@entry
+@bare_kernel
 def _time_moves(plan: Ints, delay: int, times: Ints, occupants: Ints, free_from: Ints, train: Ints) -> None:
     for step in range(1, plan.shape[1]):
         for last in range(len(plan)):

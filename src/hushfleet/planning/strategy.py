@@ -9,12 +9,12 @@ from hushfleet.planning.blueprint import Status
 from hushfleet.planning.cbs.search import OptimalSearch
 from hushfleet.planning.distances import Atlas
 from hushfleet.planning.exhaustive import ExhaustiveSearch, is_small
-from hushfleet.planning.jit import MAX_STEPS, Ints, OutOfRoom
 from hushfleet.planning.lacam import JointSearch, roll_out
 from hushfleet.planning.lns import Improver
 from hushfleet.planning.primitives import new_meter
 from hushfleet.planning.spacing import space_out
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
+from hushfleet.planning.vocabulary import MAX_STEPS, Ints, OutOfRoom
 
 _FIRST_PLAN_WORK = 100_000_000  # `auto` seeks a first plan whatever its budget
 _FIRST_TURN = 100_000

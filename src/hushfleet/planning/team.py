@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import inlined
 from hushfleet.planning.assignment import assign_evenly
 from hushfleet.planning.distances import Atlas
 from hushfleet.planning.flooding import UNREACHABLE
-from hushfleet.planning.jit import MAX_STEPS, NONE, Ints, Records, inlined, record
 from hushfleet.planning.problem import Problem
+from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, Records, record
 
 ROBOT = record("start first_leg last_leg shortest")
 LEG = record("goal row rest")  # `row` of the distance table; `rest` is the length of the later legs

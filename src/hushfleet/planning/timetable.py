@@ -4,18 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import (
-    FOREVER,
-    NONE,
-    Ints,
-    OutOfRoom,
-    Record,
-    Records,
-    inlined,
-    record,
-    routine,
-    variables,
-)
+from hushfleet.kernels import inlined, routine
+from hushfleet.planning.vocabulary import FOREVER, NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 SHELF = record("first count capacity")
 VISIT = record("enter leave robot onto")  # from step `enter` to step `leave`, and then to vertex `onto`

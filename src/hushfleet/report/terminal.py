@@ -22,8 +22,6 @@ from hushfleet.report.text import counted, number, printable, utility_name
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
 
-# Set for the watch node, it shows only how far the run has come.
-PROGRESS_ONLY = "HUSHFLEET_PROGRESS_ONLY"
 FRAME_S = 0.1
 ECHO_STEPS = 3
 _LINES_OF_TEXT = 5

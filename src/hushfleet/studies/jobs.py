@@ -154,7 +154,7 @@ def _reference(job: Job, k: float, sample: int) -> float | None:
 
 def _learn(job: Job, trainer: Trainer, phase: str, origin: int, length: int) -> list[Row]:
     """A DQN explores as it adapts, so its utility is that of its greedy policy, probed after each round."""
-    probes = job.waits and job.scenario.learning.algorithm == "dqn"
+    probes = job.waits and trainer.algorithm == "dqn"
     steps, rounds = origin, []
     while steps < origin + length:
         after, figures = trainer.train_round(steps)

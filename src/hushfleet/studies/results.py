@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -71,9 +72,16 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
     write_atomically(path, text.getvalue().encode())
 
 
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError
+    return number
+
+
 def read_rows(path: Path) -> list[Row]:
-    lines = [line for line in csv.reader(io.StringIO(read_text(path, 2**30))) if any(line)]
+    text = read_text(path, 2**30)
     try:
+        lines = [line for line in csv.reader(io.StringIO(text)) if any(line)]
         if tuple(lines[0]) != Row._fields:
             raise ValueError
         return [
@@ -81,16 +89,16 @@ def read_rows(path: Path) -> list[Row]:
                 arm.removeprefix("'"),
                 int(seed),
                 phase,
-                float(k),
+                _finite(k),
                 int(sample),
                 int(step),
-                float(utility),
-                float(sent),
-                float(best) if best else None,
+                _finite(utility),
+                _finite(sent),
+                _finite(best) if best else None,
             )
             for arm, seed, phase, k, sample, step, utility, sent, best in lines[1:]
         ]
-    except (IndexError, ValueError):
+    except (IndexError, ValueError, csv.Error):
         raise InputError(
             f"{path}: expected the columns {', '.join(Row._fields)}, as `hushfleet study` wrote them"
         ) from None
@@ -140,6 +148,8 @@ class Results:
         series = self._series.get((arm, phase, k), {})
         if {seed for seed, _ in series} != set(self.seeds):
             raise InputError(f"{RESULTS}: some seeds have no `{phase}` rows for `{arm}`; run the study again")
+        if len(series) != len(self.seeds) * len({sample for _, sample in series}):
+            raise InputError(f"{RESULTS}: some seeds of `{arm}` lack a sample; run the study again")
         length = min(map(len, series.values()))
         table = [[getattr(row, column) for row in series[key][:length]] for key in sorted(series)]
         return np.array(table, np.float64).reshape(len(self.seeds), -1, length)

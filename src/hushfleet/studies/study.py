@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from hushfleet import shipped
 from hushfleet.errors import InputError
-from hushfleet.files import read_yaml
-from hushfleet.loading import with_full_paths
+from hushfleet.files import full_path
+from hushfleet.loading import dotted, read_document, with_full_paths
 from hushfleet.scenario import Word
-from hushfleet.settings import Settings, check, suggestion
+from hushfleet.settings import Settings, check
 
 FORMAT_VERSION = 1
-Overrides = dict[str, JsonValue]  # scenario keys, dotted as for --set
+# Scenario keys, dotted as for --set
+Overrides = Annotated[dict[str, JsonValue], AfterValidator(lambda keys: dotted(keys, "keys"))]
 
 
 class Study(Settings):
@@ -49,13 +50,7 @@ class Study(Settings):
 
 def load_study(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:
     """An override that is not one of the study's own keys is a scenario key, for every arm."""
-    path = shipped.locate("studies", str(source))
-    if not path.is_file():
-        names = list(shipped.catalogue("studies"))
-        raise InputError(f"{source}: no such file or shipped study; {suggestion(str(source), names)}")
-    values = {"name": path.stem} | read_yaml(path)
-    if isinstance(version := values.get("version"), int) and version > FORMAT_VERSION:
-        raise InputError(f"{source}: version: format {version} is newer than this Hushfleet; upgrade it")
+    path, values = read_document(source, "studies", FORMAT_VERSION)
     study = _with_full_paths(check(Study, values, str(source)).model_dump(), path.parent)
     for key, value in (overrides or {}).items():
         section, _, rest = key.partition(".")
@@ -71,7 +66,7 @@ def load_study(source: str | Path, overrides: Mapping[str, Any] | None = None) -
 
 def _with_full_paths(study: dict[str, Any], folder: Path) -> dict[str, Any]:
     if study["scenario"].lower() not in shipped.catalogue("scenarios"):
-        study["scenario"] = str((folder / study["scenario"]).resolve())
+        study["scenario"] = str(full_path(study["scenario"], folder))
     for overrides in (study["set"], study["adapt"], *study["arms"].values()):
         with_full_paths(overrides, folder)
     return study

@@ -1,15 +1,18 @@
 """A robot with a DQN of its own. It broadcasts transitions or symbols, and can keep learning."""
 
+from pathlib import Path
+
 import numpy as np
 
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, stack, unpack
-from hushfleet.comms.sharing import RANKINGS, choose
+from hushfleet.comms.protocols import sharing_of
 from hushfleet.knowledge import Broadcast
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.rehearsal import rehearse
 from hushfleet.records import Observation
+from hushfleet.results import LEARNED
 from hushfleet.scenario import Scenario
 from hushfleet.team.roles import Decision, Robot, robot_random
 from hushfleet.team.voice import Voice
@@ -22,6 +25,7 @@ class DqnRobot(Robot):
     def __init__(self, scenario: Scenario, index: int, world: World, team: Policy | None) -> None:
         self._scenario, self._index = scenario, index
         self._senses, self._action_count = world.senses, world.action_count
+        self._sharing = sharing_of(scenario)
         self._random = robot_random(scenario, index)
         policy = team.of_robot(index) if team else None
         self._voice = (
@@ -71,6 +75,10 @@ class DqnRobot(Robot):
         action = self._random.integers(self._action_count) if explores else self._values.argmax()
         return Decision(int(action), self._broadcast(), self._confusion)
 
+    def keep(self, folder: Path) -> None:
+        if self.learner:
+            self.learner.policy().save_robot(folder / LEARNED, self._index)
+
     def _remember(self, observation: Observation, before: np.ndarray, values_before: np.ndarray) -> None:
         after, values_after = self._seen, self._values
         if observation.terminated or observation.truncated:
@@ -83,7 +91,7 @@ class DqnRobot(Robot):
         self._confusion = float(confusion(lived, values_before, values_after, self._scenario.learning))
         if self.learner and self.learner.memories[0].remember(lived.pick(np.newaxis))[0]:
             self._surprise = lived
-        if self._scenario.protocol in RANKINGS:
+        if self._sharing:
             self._window.append((lived, self._confusion))
 
     def _broadcast(self) -> Broadcast | None:
@@ -91,12 +99,12 @@ class DqnRobot(Robot):
             return self._voice.speak(self._step, self._features)
         if self._surprise and self._scenario.protocol == "surprise":
             return Broadcast(self._index, self._step, pack(self._surprise.pick(np.newaxis)))
-        if len(self._window) < self._scenario.channel.window:
+        if not self._sharing or len(self._window) < self._scenario.channel.window:
             return None
         lived, levels = zip(*self._window, strict=True)
         self._window = []
-        chosen = stack([lived[index] for index in choose(self._scenario, np.array(levels), self._random)])
-        sent = pack(chosen)
+        past, bandwidth = stack(lived), self._scenario.channel.bandwidth
+        sent = pack(past.pick(self._sharing.choose(past, np.array(levels), bandwidth, self._random)))
         # Teammates drop what is not finite, and in lockstep would then wait for it for ever.
         return (
             Broadcast(self._index, self._step, sent)

@@ -1,8 +1,8 @@
 """A whole team in one process, with no ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from hushfleet.knowledge import Blueprint, Broadcast, Knowledge, arrays_of
 from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.scenario import Scenario
+from hushfleet.tally import Tally
 from hushfleet.team.roles import make_planner, make_robot, uses_planner
 from hushfleet.team.simulation import Simulation
 
@@ -22,6 +23,7 @@ class Turn(NamedTuple):
     broadcasts: list[Broadcast]
     beliefs: list[tuple[int, Belief]]  # each new one, with the first robot that had it
     grid: Grid | None  # the walls, if they are new
+    between_steps: Sequence[tuple[str, int, Any]] = ()  # more for the bag: topic, nanoseconds and message
 
 
 def _identity(knowledge: Knowledge) -> tuple:
@@ -38,6 +40,7 @@ class Team:
         self.simulation = Simulation(scenario)
         self.robots = [make_robot(scenario, index) for index in range(scenario.agents)]
         self.planner = make_planner(scenario) if uses_planner(scenario) else None
+        self.tally = Tally()
         self._on_air: dict[int, dict[int, Broadcast]] = {}
 
     def turns(self) -> Iterator[Turn]:
@@ -45,10 +48,14 @@ class Team:
             yield self.turn()
 
     def turn(self) -> Turn:
-        step = self.simulation.step
+        self.look()
+        return self.act()
+
+    def look(self) -> None:
+        """Every robot senses, hears and gets the blueprint that it needs."""
         # Planning is a pure function, so robots that know the same can share one computation.
         planned: dict[tuple, Blueprint] = {}
-        beliefs, actions, sent = [], [], {}
+        self._beliefs: list[tuple[int, Belief]] = []
         for index, (robot, seen) in enumerate(zip(self.robots, self.simulation.observe(), strict=True)):
             heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
             robot.observe(seen, [self._on_air[when][sender] for when, sender in heard])
@@ -56,13 +63,21 @@ class Team:
                 key = _identity(knowledge)
                 if key not in planned:
                     planned[key] = self.planner.plan(knowledge)
-                    beliefs.append((index, Belief(knowledge, planned[key])))
+                    self._beliefs.append((index, Belief(knowledge, planned[key])))
                 robot.adopt(planned[key])
-            decision = robot.act()
-            actions.append(decision.as_action(step, index))
-            if decision.broadcast and not self.simulation.world.broken[index]:
-                sent[index] = decision.broadcast
-        self._on_air[step] = sent
+
+    def act(self) -> Turn:
+        simulation, step = self.simulation, self.simulation.step
+        decisions = [robot.act() for robot in self.robots]
+        self._on_air[step] = sent = {
+            index: decision.broadcast
+            for index, decision in enumerate(decisions)
+            if decision.broadcast and not simulation.world.broken[index]
+        }
         self._on_air.pop(step - 1 - self.scenario.channel.delay, None)
-        grid = self.simulation.new_grid()
-        return Turn(self.simulation.advance(actions), list(sent.values()), beliefs, grid)
+        grid = simulation.new_grid()
+        record = simulation.advance(
+            [decision.as_action(step, index) for index, decision in enumerate(decisions)]
+        )
+        self.tally.add(record)
+        return Turn(record, list(sent.values()), self._beliefs, grid)

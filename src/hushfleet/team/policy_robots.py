@@ -1,7 +1,6 @@
 """Which robot a scenario's policy calls for, and the combinations of keys that make no sense."""
 
-from hushfleet.comms.protocols import require_protocol
-from hushfleet.comms.symbols import SYMBOLIC
+from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
 from hushfleet.errors import InputError
 from hushfleet.learning.features import fit_of
 from hushfleet.learning.policy import load_policy
@@ -22,9 +21,9 @@ def robot_for_policy(scenario: Scenario, index: int) -> Robot:
     require_protocol(scenario, algorithm, world)
     if policy:
         policy.require_fit(fit_of(scenario, world), scenario.policy)
-        if bool(policy.speaker) != (scenario.protocol in SYMBOLIC):
+        if bool(policy.speaker) != bool(signalling_of(scenario)):
             trained = (
-                f"with symbols; choose from {', '.join(SYMBOLIC)}" if policy.speaker else "without symbols"
+                f"with symbols; choose from {symbol_protocols()}" if policy.speaker else "without symbols"
             )
             raise InputError(
                 f"protocol: {scenario.policy} was trained {trained}, or train one with this protocol"

@@ -1,6 +1,7 @@
 """The two things that run on each robot. The in-process loop and the ROS nodes call them alike."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -44,6 +45,9 @@ class Robot(ABC):
 
     @abstractmethod
     def act(self) -> Decision: ...
+
+    def keep(self, folder: Path) -> None:  # noqa: B027
+        """As a run ends, save in its folder whatever the robot has learned."""
 
 
 class Planner(ABC):

@@ -5,27 +5,20 @@ from pkgutil import resolve_name
 import numpy as np
 
 from hushfleet.errors import InputError
+from hushfleet.registry import WORLDS
 from hushfleet.scenario import Scenario
 from hushfleet.settings import suggestion
 from hushfleet.worlds.base import World
 
 MAX_BATCH = 2**20
-WORLDS = {
-    "apples": "apples:Apples",
-    "cleanup": "commons:Cleanup",
-    "harvest": "commons:Harvest",
-    "spread": "spread:Spread",
-    "taxi": "taxi:Taxi",
-    "warehouse": "warehouse:Warehouse",
-}
 
 
 def world_type(name: str) -> type[World]:
     """The class for a world's name, or for the import path `module:factory` of a PettingZoo environment."""
-    path = "external:External" if ":" in name else WORLDS.get(name.lower())
+    path = "hushfleet.worlds.external:External" if ":" in name else WORLDS.get(name.lower())
     if path is None:
         raise InputError(f"no world is named `{name}`; {suggestion(name, list(WORLDS))}")
-    return resolve_name(f"hushfleet.worlds.{path}")
+    return resolve_name(path)
 
 
 def make_world(scenario: Scenario, batch: int = 1) -> World:

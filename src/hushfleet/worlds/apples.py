@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hushfleet.kernels import inline_kernel, kernel
+from hushfleet.kernels import bare_kernel, inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
 from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
@@ -41,7 +41,6 @@ from hushfleet.worlds.grid_world import (
 from hushfleet.worlds.kernel_world import (
     RUNNING,
     Episodes,
-    bare_kernel,
     begin_episode,
     check_size,
     count_step,

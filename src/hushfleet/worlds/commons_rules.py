@@ -5,18 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.kernels import inline_kernel
+from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.maps import EAST, NO_VERTEX, NORTH, SOUTH, WEST
 from hushfleet.worlds.base import IDLE, Outcome
 from hushfleet.worlds.grid_world import MOVES
-from hushfleet.worlds.kernel_world import (
-    RUNNING,
-    Episodes,
-    bare_kernel,
-    begin_episode,
-    count_step,
-    report_status,
-)
+from hushfleet.worlds.kernel_world import RUNNING, Episodes, begin_episode, count_step, report_status
 from hushfleet.worlds.streams import below, uniform
 
 FORWARD, BACK, LEFT, RIGHT, STAY, TURN_LEFT, TURN_RIGHT, FINE, CLEAN = range(9)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from hushfleet.kernels import inline_kernel
+from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.maps import COMPASS
 from hushfleet.worlds import colours
 from hushfleet.worlds.commons_rules import FLOOR, HEADING, OTHER, RIGHT, SELF, WALL, Commons
-from hushfleet.worlds.kernel_world import bare_kernel
 
 REACH = 7
 SIDE = 2 * REACH + 1

@@ -10,9 +10,6 @@
   observations.
 """
 
-import sys
-from importlib import import_module
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -22,22 +19,14 @@ from pydantic import Field, JsonValue, model_validator
 
 from hushfleet.errors import InputError
 from hushfleet.records import Scene
+from hushfleet.registry import imported
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import Outcome, Senses, World
 from hushfleet.worlds.keys import unused
 
 
 def _build(path: str, options: Any) -> ParallelEnv:
-    module, _, name = path.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # last, so that it shadows nothing
-    try:
-        factory = getattr(import_module(module), name)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise InputError(
-            f"world: cannot load `{path}`: {error}; write `module:factory`, with the module installed, "
-            "on PYTHONPATH or in the working folder"
-        ) from None
+    factory = imported(path, "world")
     try:
         env = factory(**options)
     except TypeError as error:

@@ -1,13 +1,12 @@
 """What the worlds whose rules are kernels share: streams, episode clocks, swapped actions and bonuses."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.kernels import Function, inline_kernel
+from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import IDLE, Outcome, World
 from hushfleet.worlds.layout import Layout
@@ -17,12 +16,6 @@ MAP_KINDS = ("wall", "open", "transition", "reward", "start", "mixed", "closures
 MAX_BATCH_BYTES = 2**31
 RUNNING, TERMINATED, TRUNCATED = range(3)
 _NOISE, _SWAPS = (1,), (2,)
-
-
-def bare_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, so needs no reference counts. They cost more than a step's rules."""
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
 
 
 class Episodes(NamedTuple):

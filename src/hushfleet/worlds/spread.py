@@ -27,7 +27,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hushfleet.kernels import inline_kernel
+from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.maps import Grid, Roadmap
 from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
@@ -37,7 +37,6 @@ from hushfleet.worlds.kernel_world import (
     RUNNING,
     Episodes,
     KernelWorld,
-    bare_kernel,
     begin_episode,
     check_size,
     count_step,

@@ -26,7 +26,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from hushfleet.errors import InputError
-from hushfleet.kernels import inline_kernel, kernel
+from hushfleet.kernels import bare_kernel, inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
 from hushfleet.records import Item, Scene
 from hushfleet.scenario import Scenario
@@ -48,7 +48,6 @@ from hushfleet.worlds.kernel_world import (
     RUNNING,
     TERMINATED,
     Episodes,
-    bare_kernel,
     begin_episode,
     check_size,
     count_step,

@@ -1,9 +1,10 @@
 """Corridor reasoning: of two robots that meet head-on, one waits for the other to pass, or goes round."""
 
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.store import Store, bar, impose, position
 from hushfleet.planning.intervals import ask, find
-from hushfleet.planning.jit import FOREVER, NONE, Record, inlined, routine
 from hushfleet.planning.team import Team, degree, remaining
+from hushfleet.planning.vocabulary import FOREVER, NONE, Record
 
 
 @routine

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.planning.jit import NONE, Ints, Record, Records, inlined, record, routine
+from hushfleet.kernels import inlined, routine
+from hushfleet.planning.vocabulary import NONE, Ints, Record, Records, record
 
 MEMBER = record("robot share most spare")
 _MAX_MEMBERS = 40

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.diagram import Diagram, build, new_diagram
 from hushfleet.planning.cbs.store import Store, recall, remember
-from hushfleet.planning.jit import MAX_STEPS, NONE, Ints, Record, Records, inlined, record, routine
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team
+from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, Record, Records, record
 
 INDEPENDENT, DEPENDENT, UNKNOWN = range(3)
 COUPLE = record("one other step")  # a state of each diagram

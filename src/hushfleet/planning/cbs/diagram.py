@@ -7,22 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.store import Store, impose
-from hushfleet.planning.jit import (
-    FOREVER,
-    MAX_STEPS,
-    NONE,
-    Ints,
-    OutOfRoom,
-    Record,
-    Records,
-    inlined,
-    record,
-    routine,
-)
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team, leg_after, option, remaining
 from hushfleet.planning.timetable import Timetable, count_in_the_way
+from hushfleet.planning.vocabulary import FOREVER, MAX_STEPS, NONE, Ints, OutOfRoom, Record, Records, record
 
 STATE = record("vertex leg meetings parent alive first_link")
 LINK = record("source target")

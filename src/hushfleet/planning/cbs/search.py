@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import bare_kernel, routine
 from hushfleet.planning.cbs.cover import Cover, least_cover, new_cover
 from hushfleet.planning.cbs.dependence import INDEPENDENT, Pairing, dependence, new_pairing
 from hushfleet.planning.cbs.rectangles import Layout
@@ -24,7 +25,10 @@ from hushfleet.planning.cbs.tree import (
     take_node,
 )
 from hushfleet.planning.distances import Atlas
-from hushfleet.planning.jit import (
+from hushfleet.planning.primitives import mix, new_meter
+from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
+from hushfleet.planning.timetable import clear
+from hushfleet.planning.vocabulary import (
     FOREVER,
     MAX_STEPS,
     NONE,
@@ -32,14 +36,9 @@ from hushfleet.planning.jit import (
     OutOfRoom,
     Record,
     Records,
-    entry,
     record,
-    routine,
     variables,
 )
-from hushfleet.planning.primitives import mix, new_meter
-from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
-from hushfleet.planning.timetable import clear
 
 PAIR = record("one other weight")
 _PAIR_EXPANSIONS = 16
@@ -118,7 +117,7 @@ def _new_workspace(vertices: int, robots: int, legs: int) -> Workspace:
     )
 
 
-@entry
+@bare_kernel
 def _search(
     team: Team, layout: Layout, space: Workspace, meter: Record, fresh: bool, two_way: bool, until: int
 ) -> tuple[int, int, int]:

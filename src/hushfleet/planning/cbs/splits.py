@@ -1,5 +1,6 @@
 """Choosing how to split on two conflicting routes."""
 
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.corridors import corridor_rules
 from hushfleet.planning.cbs.dependence import DEPENDENT, Pairing, dependence
 from hushfleet.planning.cbs.rectangles import Layout, rectangle_rules
@@ -14,9 +15,9 @@ from hushfleet.planning.cbs.store import (
     recall,
     remember,
 )
-from hushfleet.planning.jit import FOREVER, MAX_STEPS, NONE, OutOfRoom, Record, inlined, routine
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team
+from hushfleet.planning.vocabulary import FOREVER, MAX_STEPS, NONE, OutOfRoom, Record
 
 COST, PLAIN, RECTANGLE, CORRIDOR, TARGET = range(5)
 

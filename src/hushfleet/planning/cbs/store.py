@@ -4,23 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.kernels import inline_kernel
+from hushfleet.kernels import inline_kernel, inlined, routine
 from hushfleet.planning.intervals import Finder, ask, find, new_finder
-from hushfleet.planning.jit import (
-    MAX_STEPS,
-    NONE,
-    Ints,
-    OutOfRoom,
-    Record,
-    Records,
-    inlined,
-    record,
-    routine,
-    variables,
-)
 from hushfleet.planning.primitives import HASH_MASK, mix
 from hushfleet.planning.team import Team
 from hushfleet.planning.timetable import Timetable, add_visit, new_timetable
+from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 # A robot's constraints are a chain of rules. Each keeps it off `vertex` from step `first` to step `last`,
 # or off the move there from `origin`, and carries the bounds on cost and the hash of the chain so far.

@@ -4,23 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.diagram import Diagram, draw_path
 from hushfleet.planning.cbs.store import Store, add_route, path_of
-from hushfleet.planning.jit import (
-    FOREVER,
-    NONE,
-    Ints,
-    OutOfRoom,
-    Record,
-    Records,
-    inlined,
-    record,
-    routine,
-    variables,
-)
 from hushfleet.planning.primitives import pop, push
 from hushfleet.planning.team import Team
 from hushfleet.planning.timetable import Timetable, book, cancel, in_the_way, new_timetable
+from hushfleet.planning.vocabulary import FOREVER, NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 # A node gives the robot in one `seat` a new route. Once examined, it holds its `split` between two seats.
 NODE = record("parent seat route cost bound conflicts split one other")

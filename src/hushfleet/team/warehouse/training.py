@@ -4,13 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from hushfleet.knowledge import Blueprint, Broadcast
 from hushfleet.learning.tasks import Task
 from hushfleet.planning.distances import atlas_of
 from hushfleet.scenario import Scenario
-from hushfleet.team.simulation import Simulation
+from hushfleet.team.loop import Team
 from hushfleet.team.warehouse.driver import Manoeuvre
-from hushfleet.team.warehouse.planner import WarehousePlanner
 from hushfleet.team.warehouse.policies import FIT, Situation, features_of, steered
 from hushfleet.team.warehouse.robot import WarehouseRobot
 from hushfleet.worlds.warehouse.floor import floor_of
@@ -21,31 +19,25 @@ def _chosen(manoeuvre: int, _situation: Situation) -> int:
     return manoeuvre
 
 
-class _Episode:
+class _Episode(Team):
     """A team that pauses between looking and acting."""
 
+    robots: list[WarehouseRobot]  # type: ignore[assignment]
+
     def __init__(self, scenario: WarehouseScenario) -> None:
-        self.simulation = Simulation(scenario)
-        self.robots = [WarehouseRobot(scenario, index) for index in range(scenario.agents)]
-        self.goals = 0.0
-        self._planner = WarehousePlanner(scenario)
+        super().__init__(scenario)
         self._roadmap = floor_of(scenario).roadmap
-        self._sent: dict[tuple[int, int], Broadcast] = {}
-        self._look()
+        self.look()
 
     def advance(self, manoeuvres: list[int]) -> tuple[float, bool]:
         """The mean of the moves gained towards goals, and whether a one-shot episode is complete."""
-        step, actions = self.simulation.step, []
         for robot, manoeuvre in zip(self.robots, manoeuvres, strict=True):
             robot.policy = partial(steered, partial(_chosen, manoeuvre))
-            decision = robot.act()
-            actions.append(decision.as_action(step, robot.index))
-            if decision.broadcast:
-                self._sent[step, robot.index] = decision.broadcast
-        goals = [robot.view.goal for robot in self.robots]
+        goals, episode = [robot.view.goal for robot in self.robots], self.simulation.episode
         before = self._moves_to(goals)
-        self.goals += self.simulation.advance(actions).utility
-        complete = self._look()
+        self.act()
+        self.look()
+        complete = self.simulation.episode > episode
         return 0.0 if complete else float(np.mean(before - self._moves_to(goals))), complete
 
     def state(self) -> np.ndarray:
@@ -59,18 +51,6 @@ class _Episode:
         row_of = atlas.rows(goals)
         vertices = [robot.view.vertex for robot in self.robots]
         return atlas.distances[[row_of[goal] for goal in goals], vertices].astype(np.int64)
-
-    def _look(self) -> bool:
-        planned: dict[bytes, Blueprint] = {}
-        for robot, seen in zip(self.robots, self.simulation.observe(), strict=True):
-            heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
-            robot.observe(seen, [self._sent[key] for key in heard])
-            while known := robot.plan_request():
-                key = known.vertices.tobytes() + known.goal_numbers.tobytes() + known.closed.tobytes()
-                if key not in planned:
-                    planned[key] = self._planner.plan(known)
-                robot.adopt(planned[key])
-        return seen.terminated
 
 
 class WarehouseTask(Task):
@@ -107,4 +87,4 @@ class WarehouseTask(Task):
         return rewards, terminated, ~terminated & (self.step >= self.horizon)
 
     def metrics(self) -> dict[str, float]:
-        return {"goals": float(np.mean([episode.goals for episode in self._episodes]))}
+        return {"goals": float(np.mean([episode.tally.utility for episode in self._episodes]))}
