@@ -1,6 +1,7 @@
 """What all of Hushfleet's nodes share: parameters, QoS, and topics that carry the core's records."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -23,6 +24,9 @@ RECORDER_LAG = 64
 
 # Every lockstep topic is reliable and transient-local, so that nodes may start in any order.
 EVERYTHING = QoSProfile(history=HistoryPolicy.KEEP_ALL, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+_load_once = cache(load_scenario)  # for all the nodes of a process
 
 
 def latest(depth: int = 1) -> QoSProfile:
@@ -64,7 +68,7 @@ class FleetNode(Node):
         source = self.setting("scenario", "", "A scenario file, or a shipped name")
         if not source:
             raise InputError(f"{self.get_name()}: set the `scenario` parameter")
-        scenario = load_scenario(source)
+        scenario = _load_once(source)
         self.in_lockstep = not (scenario.rate or scenario.base)
         return scenario
 

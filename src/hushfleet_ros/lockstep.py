@@ -11,7 +11,9 @@ from rclpy.executors import Executor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
-MESSAGES_S, EXECUTOR_S = 0.04, 0.001  # the lengths of the two turns
+EXECUTOR_S = 0.001
+# Messages get this many times the CPU time of the executor's turn, which is long in a large fleet.
+MESSAGES_FACTOR, LEAST_MESSAGES_S, MOST_MESSAGES_S = 20, 0.04, 0.4
 
 
 def spin_in_lockstep(executor: Executor, nodes: Sequence[Node], done: Callable[[], bool]) -> None:
@@ -30,10 +32,11 @@ def spin_in_lockstep(executor: Executor, nodes: Sequence[Node], done: Callable[[
                 ready.callback(taken[0])
 
     while not done():
-        turn_ends = time.monotonic() + EXECUTOR_S
+        turn_ends, used = time.monotonic() + EXECUTOR_S, time.thread_time()
         while time.monotonic() < turn_ends and not done():
             executor.spin_once()  # an idle node sleeps here
-        turn_ends = time.monotonic() + MESSAGES_S
+        earned = MESSAGES_FACTOR * (time.thread_time() - used)
+        turn_ends = time.monotonic() + min(max(earned, LEAST_MESSAGES_S), MOST_MESSAGES_S)
         while (left := turn_ends - time.monotonic()) > 0 and not done():
             take_messages(left)
     waiting.destroy_when_not_in_use()

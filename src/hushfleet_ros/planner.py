@@ -7,18 +7,18 @@ from hushfleet.bags import topics, views
 from hushfleet.bags.codec import encode
 from hushfleet.belief import Belief
 from hushfleet.knowledge import Knowledge
-from hushfleet.team.roles import make_planner
+from hushfleet.team.roles import Planner, make_planner
 from hushfleet_msgs.srv import Plan
 from hushfleet_ros.base import RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.plan_request import answer
 
 
 class PlannerNode(FleetNode):
-    def __init__(self, **placement: Any) -> None:
+    def __init__(self, planner: Planner | None = None, **placement: Any) -> None:
         super().__init__("planner", **placement)
         self._scenario = self.scenario()
         self._index = self.robot_index(self._scenario)
-        self._planner = make_planner(self._scenario)
+        self._planner = planner or make_planner(self._scenario)
         self._beliefs = self.advertise(Belief, topics.BLUEPRINT, latest(RECORDER_LAG))
         self._path = self.advertise(views.Path, topics.PATH, latest())
         self.listen(Knowledge, topics.KNOWLEDGE, self._on_knowledge, latest())

@@ -1,6 +1,7 @@
 """Several robots' agent and planner nodes in one process, for fleets too large for a process each."""
 
-from hushfleet.team.roles import robot_names, uses_planner
+from hushfleet.team.planning_once import PlanningOnce
+from hushfleet.team.roles import make_planner, robot_names, uses_planner
 from hushfleet_ros.agent import AgentNode
 from hushfleet_ros.base import FleetNode
 from hushfleet_ros.planner import PlannerNode
@@ -13,9 +14,10 @@ class RobotsNode(FleetNode):
         source = self.get_parameter("scenario").value
         out = self.setting("out", "", "The folder for what robots learn; empty for none")
         names = robot_names(scenario)
+        planner = PlanningOnce(make_planner(scenario)) if uses_planner(scenario) else None
         for index in self.setting("robots", [0], "Which of the scenario's robots to host"):
             namespace = f"{self.get_namespace().rstrip('/')}/{names[index]}"
-            for kind in (AgentNode, PlannerNode) if uses_planner(scenario) else (AgentNode,):
-                self.guests.append(
-                    kind(namespace=namespace, packed={"scenario": source, "robot": index, "out": out})
-                )
+            packed = {"scenario": source, "robot": index, "out": out}
+            self.guests.append(AgentNode(namespace=namespace, packed=packed))
+            if planner:
+                self.guests.append(PlannerNode(planner, namespace=namespace, packed=packed))

@@ -159,6 +159,7 @@ def test_runs_with_no_out_get_folders_of_their_own(tmp_path):
     [
         (["--help"], ["numpy", "pydantic", "rich"]),
         (["run", "spread", "--no-ros", "--set", "steps=5"], ["torch", "rclpy", "hushfleet_ros"]),
+        (["study", "warehouse", "--out=a", "--set=seeds=1", "--set=steps=2", "--workers=1"], ["torch"]),
     ],
 )
 def test_commands_import_only_what_they_need(words, absent, tmp_path):

@@ -64,6 +64,10 @@ def test_a3c_learns_to_remember_what_it_saw(workers):
     )
 
 
+def test_a3c_wins_the_game_with_symbols():
+    assert trained("emergent-group", algorithm="a3c", steps=50_000)[2] > 0.9
+
+
 def test_each_message_reward_on_a_case_worked_by_hand():
     # Agent 0 says 1 or 3 with equal odds, and said 3. Agent 1 said nothing. Both heard.
     probabilities = np.zeros((2, 1, VOCABULARY))

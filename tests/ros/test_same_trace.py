@@ -53,6 +53,11 @@ def test_the_command_gives_the_in_process_trace(name, keys, tmp_path):
     over_ros = figures("run", name, "--out", tmp_path / "ros é: #1", "--seed", 3, *settings(**keys))
     assert comparable(over_ros) == comparable(run(load_scenario(name, keys | {"seed": 3}), tmp_path / "here"))
     assert len(bag_messages(over_ros["bag"], "steps")) == keys["steps"]
+    ours, theirs = (
+        [path.read_bytes() for path in sorted(folder.glob("learned/*"))] for folder in tmp_path.iterdir()
+    )
+    assert ours == theirs
+    assert len(ours) == 3 * (name == "taxi")
 
 
 def test_a_users_pettingzoo_world_runs_over_ros(tmp_path):

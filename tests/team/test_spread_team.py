@@ -5,6 +5,7 @@ from hushfleet import load_scenario
 from hushfleet.bags.codec import encode
 from hushfleet.knowledge import Knowledge
 from hushfleet.learning.spread_task import SpreadTask
+from hushfleet.learning.training import make_trainer
 from hushfleet.tally import Tally
 from hushfleet.team.loop import Team
 from hushfleet.team.roles import make_planner
@@ -42,9 +43,25 @@ def test_a_prior_stands_in_for_an_unseen_teammate_and_a_sighting_replaces_it():
     random = np.random.default_rng(0)
     for _ in range(6):
         task.advance(random.integers(5, size=(50, 3)))
-    truth = task.world.positions[:, 2] - task.world.positions[:, 0]
-    prior = task.plan[:, 6, 2] - task.world.positions[:, 0]
-    near = np.linalg.norm(truth, axis=1, keepdims=True) <= 0.8
-    assert 0 < near.sum() < 50
-    assert task.features()[:, 0, 12:14] == pytest.approx(np.where(near, truth, prior), abs=1e-5)
+    truth = task.world.positions[:, 1:] - task.world.positions[:, :1]
+    prior = task.plan[:, 6, 1:] - task.world.positions[:, :1]
+    near = np.linalg.norm(truth, axis=-1, keepdims=True) <= 0.8
+    assert 0 < near.sum() < 100
+    for features, offsets, seen in zip(
+        task.features()[:, 0], np.where(near, truth, prior), near, strict=True
+    ):
+        nearest_first = np.linalg.norm(offsets, axis=-1).argsort()
+        assert features[10:14] == pytest.approx(offsets[nearest_first].ravel(), abs=1e-5)
+        assert (features[-5:-3] == seen[nearest_first, 0]).all()
     assert task.metrics()["prior_error"] > 0.05
+
+
+def test_a_policy_keeps_its_order_of_landmarks_under_other_sensing(tmp_path):
+    keys = {"priors": False, "steps": 50}
+    trained = load_scenario("spread", keys | {"sensing": "full"})
+    make_trainer(trained, np.random.default_rng(0)).policy().save(tmp_path / "policy.safetensors")
+    teams = [
+        Team(load_scenario("spread", keys | {"policy": tmp_path, "sensing": far})) for far in ("full", 99)
+    ]
+    first, second = ([turn.step.actions.tolist() for turn in team.turns()] for team in teams)
+    assert first == second

@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
-from hushfleet import load_scenario
+from hushfleet import load_scenario, run
 from hushfleet.comms.experience import unpack
+from hushfleet.errors import InputError
+from hushfleet.learning.policy import load_policy
 from hushfleet.learning.rehearsal import STEPS, WORLDS
 from hushfleet.team.loop import Team
 from hushfleet.worlds import make_world
@@ -64,3 +67,30 @@ def test_a_surprised_taxi_speaks_once_about_each_blocked_move_and_is_silent_othe
     assert 0 < len(said) <= len(moves) + 1  # two taxis may bump before either has heard the other
     assert all(step > 100 and told.rewards[0] == -20 for step, told in said)
     assert moves <= {(2, 2, 2), (4, 2, 3), (3, 3, 1)}
+
+
+def test_what_robots_learn_in_a_run_is_a_policy(tmp_path):
+    scenario = load_scenario("taxi", {"steps": 30})
+    team = Team(scenario)
+    list(team.turns())
+    run(scenario, tmp_path)
+    learned, shipped = load_policy(str(tmp_path / "learned")), load_policy("taxi")
+    for index, robot in enumerate(team.robots):
+        assert (learned.layers[0][0][index] == robot.learner.policy().layers[0][0][0]).all()
+        assert (learned.layers[0][0][index] != shipped.layers[0][0][index]).any()
+    (tmp_path / "learned/robot_2.safetensors").unlink()
+    with pytest.raises(InputError, match=r"robot_2\.safetensors: no such policy file"):
+        load_policy(str(tmp_path / "learned"))
+
+
+def test_a_users_own_protocol_chooses_what_is_sent(tmp_path, monkeypatch):
+    code = "from hushfleet.comms import Sharing\nBEST = Sharing(lambda window, *_: window.rewards)\n"
+    (tmp_path / "own_protocol.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    keys = {"protocol": "own_protocol:BEST", "channel.bandwidth": 1, "steps": 101, "learning.online": False}
+    turns = list(Team(load_scenario("taxi", keys)).turns())
+    sent = [[each.transitions.rewards[0] for each in turn.broadcasts] for turn in turns if turn.broadcasts]
+    assert (sent == np.reshape([turn.step.rewards for turn in turns[:100]], (10, 10, 3)).max(axis=1)).all()
+    for name, message in (("own_protocol:Sharing", "not a Sharing"), ("own_protocol:WORST", "cannot load")):
+        with pytest.raises(InputError, match=message):
+            Team(load_scenario("taxi", {"protocol": name}))

@@ -28,6 +28,7 @@ def study(
 
     chosen = load_study(name, parse_assignments(assignments or []))
 
+    from hushfleet.report.study_tables import worded
     from hushfleet.studies.running import run_study
 
     log, started, before = Console(stderr=True, highlight=False), time.monotonic(), []
@@ -45,7 +46,7 @@ def study(
         shown = Table(title=Text(table.title), title_justify="left")
         for column in table.columns:
             shown.add_column(Text(column))
-        for row in table.rows:
+        for row in worded(table):
             shown.add_row(*(Text(str(cell)) for cell in row))
         console.print(shown)
     log.print(

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from hushfleet.comms.confusion import reward_error
+from hushfleet.errors import InputError
 from hushfleet.learning.acting import sample, schedules
 from hushfleet.learning.independent import IndependentTrainer
 from hushfleet.learning.networks import Trainable, open_device
@@ -43,6 +44,10 @@ class A3cTrainer(IndependentTrainer):
 
     def __init__(self, scenario: Scenario, random: np.random.Generator) -> None:
         super().__init__(scenario, random)
+        if self.learning.workers > 1 and self.learning.device != "cpu":
+            raise InputError(
+                "learning.workers: asynchronous workers share weights on the CPU; use one on a GPU"
+            )
         self._device = open_device(self.learning.device)
         self.network = Trainable(self.start.layers, self._device)
         self._horizon = episode_length(scenario)

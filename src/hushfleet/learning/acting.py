@@ -1,4 +1,4 @@
-"""Choosing actions from their values."""
+"""Choosing actions from their values, and what else changes from one round of training to the next."""
 
 import numpy as np
 
@@ -25,6 +25,11 @@ def sample(probabilities: np.ndarray, random: np.random.Generator) -> np.ndarray
     """One index along the last axis, for each of the others."""
     draws = random.random((*probabilities.shape[:-1], 1))
     return (probabilities[..., :-1].cumsum(axis=-1) <= draws).sum(axis=-1)
+
+
+def round_seed(seed: int, steps: int) -> int:
+    """The worlds' seed for a round. It is the same for every protocol, and above all evaluation seeds."""
+    return int(np.random.default_rng([seed, steps]).integers(2**32, 2**62))
 
 
 def schedules(learning: Learning, steps: int) -> tuple[float, float]:

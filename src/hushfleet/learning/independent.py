@@ -8,6 +8,7 @@ import numpy as np
 from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
 from hushfleet.comms.symbols import VOCABULARY
 from hushfleet.errors import InputError
+from hushfleet.learning.acting import round_seed
 from hushfleet.learning.airwaves import Airwaves
 from hushfleet.learning.features import Encoder, fit_of, flat_observations
 from hushfleet.learning.networks import Trainable
@@ -17,11 +18,6 @@ from hushfleet.learning.storage import Arrays
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import Outcome
-
-
-def round_seed(seed: int, steps: int) -> int:
-    """The worlds' seed for a round. It is the same for every protocol, and above all evaluation seeds."""
-    return int(np.random.default_rng([seed, steps]).integers(2**32, 2**62))
 
 
 class IndependentTrainer(ABC):

@@ -1,19 +1,23 @@
 """A study's tables for readers, for LaTeX and for programs."""
 
 import math
-from typing import NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, NamedTuple
 
 from hushfleet.report.text import counted, for_latex
 from hushfleet.resilience import Estimate
 from hushfleet.studies.results import Results, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Cell(NamedTuple):
     text: str
     interval: str = ""
     note: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.text, self.interval, self.note and f"({self.note})")))
 
 
 def worded(table: Table) -> list[list[Cell]]:
@@ -33,7 +37,7 @@ def _cell(cell: str | Estimate, decimals: int) -> Cell:
     if cell.value is None:
         return Cell("undefined", note=cell.note)
     value, low, high = (None if each is None else f"{each:z.{decimals}f}" for each in cell[:3])
-    return Cell(str(value), f"[{low}, {high}]" if low else "", cell.note)
+    return Cell(str(value), f"[{low}, {high}]" if low != high else "", cell.note)
 
 
 def as_latex(table: Table, seeds: int) -> bytes:
@@ -78,8 +82,10 @@ def tidy_rows(table: Table) -> list[dict]:
     ]
 
 
-def frames_of(results: Results, tables: list[Table]) -> dict[str, pd.DataFrame]:
+def frames_of(results: Results, tables: list[Table]) -> dict[str, "pd.DataFrame"]:
     """The tables, and the points of the curves."""
+    import pandas as pd
+
     frames = {table.name: pd.DataFrame(tidy_rows(table)) for table in tables}
     if curves := [pd.DataFrame(curve._asdict()) for curve in results.curves()]:
         frames["curves"] = pd.concat(curves, ignore_index=True)

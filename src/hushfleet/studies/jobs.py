@@ -4,13 +4,13 @@ import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hushfleet.errors import InputError
-from hushfleet.learning.independent import IndependentTrainer, round_seed
+from hushfleet.learning.acting import round_seed
 from hushfleet.learning.training import EVALUATION_SEED, Trainer, evaluate, make_trainer
 from hushfleet.loading import load_scenario
 from hushfleet.perturbation import Perturbation
@@ -22,6 +22,9 @@ from hushfleet.team.loop import Team
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
 from hushfleet.worlds.schedule import Schedule
+
+if TYPE_CHECKING:
+    from hushfleet.learning.independent import IndependentTrainer  # imports torch
 
 STRETCHES = 20  # at most this many rows for each phase
 SHARED = ""  # the arm of the training that a resilience study's arms all start from
@@ -67,11 +70,11 @@ def jobs_of(study: Study) -> list[Job]:
 def _rehearse(job: Job) -> None:
     if not job.trains:
         Team(job.scenario)
-    elif not isinstance(trainer := make_trainer(job.scenario, np.random.default_rng(0)), IndependentTrainer):
+    elif (trainer := make_trainer(job.scenario, np.random.default_rng(0))).algorithm not in ("dqn", "a3c"):
         if job.study.kind == "resilience":
             raise InputError("learning.algorithm: a resilience study needs dqn or a3c")
     elif job.arm == SHARED:
-        _perturb(trainer.world, job, max(job.study.k), 0)
+        _perturb(cast("IndependentTrainer", trainer).world, job, max(job.study.k), 0)
 
 
 def work(job: Job, shared_policy: bytes = b"") -> tuple[list[Row], bytes]:
@@ -110,7 +113,7 @@ def _adapt(job: Job, policy: Path) -> Iterator[Row]:
     snapshot = settled.snapshot()
     for k, sample in [(0.0, 0), *((k, sample) for k in study.k for sample in range(study.samples))]:
         trainer = cast(
-            IndependentTrainer, make_trainer(scenario, np.random.default_rng([scenario.seed, sample]))
+            "IndependentTrainer", make_trainer(scenario, np.random.default_rng([scenario.seed, sample]))
         )
         trainer.resume(snapshot)
         _perturb(trainer.world, job, k, sample)

@@ -1,17 +1,15 @@
 """A whole team in one process, with no ROS."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from hushfleet.belief import Belief
-from hushfleet.knowledge import Blueprint, Broadcast, Knowledge, arrays_of
+from hushfleet.knowledge import Broadcast
 from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
+from hushfleet.team.planning_once import PlanningOnce
 from hushfleet.team.roles import make_planner, make_robot, uses_planner
 from hushfleet.team.simulation import Simulation
 
@@ -26,20 +24,12 @@ class Turn(NamedTuple):
     between_steps: Sequence[tuple[str, int, Any]] = ()  # more for the bag: topic, nanoseconds and message
 
 
-def _identity(knowledge: Knowledge) -> tuple:
-    numbers = (getattr(knowledge, member.name) for member in fields(knowledge))
-    return (
-        *(number for number in numbers if np.isscalar(number)),
-        *(array.tobytes() for array in arrays_of(knowledge)),
-    )
-
-
 class Team:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.simulation = Simulation(scenario)
         self.robots = [make_robot(scenario, index) for index in range(scenario.agents)]
-        self.planner = make_planner(scenario) if uses_planner(scenario) else None
+        self.planner = PlanningOnce(make_planner(scenario)) if uses_planner(scenario) else None
         self.tally = Tally()
         self._on_air: dict[int, dict[int, Broadcast]] = {}
 
@@ -53,18 +43,15 @@ class Team:
 
     def look(self) -> None:
         """Every robot senses, hears and gets the blueprint that it needs."""
-        # Planning is a pure function, so robots that know the same can share one computation.
-        planned: dict[tuple, Blueprint] = {}
         self._beliefs: list[tuple[int, Belief]] = []
         for index, (robot, seen) in enumerate(zip(self.robots, self.simulation.observe(), strict=True)):
             heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
             robot.observe(seen, [self._on_air[when][sender] for when, sender in heard])
             while self.planner and (knowledge := robot.plan_request()):
-                key = _identity(knowledge)
-                if key not in planned:
-                    planned[key] = self.planner.plan(knowledge)
-                    self._beliefs.append((index, Belief(knowledge, planned[key])))
-                robot.adopt(planned[key])
+                blueprint = self.planner.plan(knowledge)
+                if not any(blueprint is belief.blueprint for _, belief in self._beliefs):
+                    self._beliefs.append((index, Belief(knowledge, blueprint)))
+                robot.adopt(blueprint)
 
     def act(self) -> Turn:
         simulation, step = self.simulation, self.simulation.step
