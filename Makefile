@@ -52,13 +52,16 @@ test: lint
 test-install:
 	PYTHON=$(PYTHON) tests/install.sh
 
-# Those that need no outside data or peer. The docs give the others. Use a quiet machine.
+# Those that need no outside data or peer. docs/speed.md gives the others. Use a quiet machine.
 benchmarks: setup
 	$(BIN)/python benchmarks/worlds.py speed
 	$(BIN)/python benchmarks/worlds.py scaling
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/warehouse.py replanning depot
+	$(BIN)/python benchmarks/warehouse.py world depot
+	$(BIN)/python benchmarks/width.py
 	$(BIN)/python benchmarks/ros_loop.py
+	$(BIN)/python benchmarks/ros_loop.py memory
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/stopping.py
 

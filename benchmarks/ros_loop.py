@@ -1,6 +1,6 @@
 """The ROS loop against a bare lockstep echo, with start-up time, memory and idle CPU.
 
-python benchmarks/ros_loop.py
+python benchmarks/ros_loop.py [memory]
 """
 
 import json
@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -26,6 +28,7 @@ RUNS = [
     (None, "warehouse", []),
     (None, "warehouse", ["agents=100", "steps=500"]),
 ]
+LONG_RUNS = [("spread", []), ("taxi", ["learning.online=false"]), ("warehouse", ["agents=3"])]
 
 
 def echo(index: int | None, agents: int, rates: "multiprocessing.Queue[float]") -> None:
@@ -92,24 +95,40 @@ def timed(words: list[str]) -> tuple[float, float]:
     return figures["steps_per_s"], time.perf_counter() - started - figures["steps"] / figures["steps_per_s"]
 
 
-def watch(words: list[str], settle_s: float, watch_s: float) -> list[tuple[str, float, float, float]]:
-    """For each node: its name, its own memory before and after (MiB), and its share of a core between."""
+def idle_share(words: list[str]) -> float:
+    """The most that any node takes of a core, in percent."""
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
-        time.sleep(settle_s)
+        time.sleep(5)
         nodes = psutil.Process(run.pid).children()
-        before = [(node.memory_full_info().uss / 2**20, node.cpu_percent()) for node in nodes]
-        time.sleep(watch_s)
-        seen = [
-            (
-                " ".join(node.cmdline()).split()[-1],
-                memory,
-                node.memory_full_info().uss / 2**20,
-                node.cpu_percent(),
-            )
-            for node, (memory, _) in zip(nodes, before, strict=True)
-        ]
+        for node in nodes:
+            node.cpu_percent()
+        time.sleep(5)
+        share = max(node.cpu_percent() for node in nodes)
         run.terminate()
-    return seen
+    return share
+
+
+def memory(words: list[str]) -> dict[str, list[float]]:
+    """Each node's own memory in MiB, every second of a run."""
+    samples = defaultdict(list)
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            time.sleep(1)
+            with suppress(psutil.Error):
+                for node in psutil.Process(run.pid).children():
+                    if title := " ".join(node.cmdline()).split():
+                        samples[title[-1]].append(node.memory_full_info().uss / 2**20)
+    assert run.returncode == 0
+    return samples
+
+
+def long_runs() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, keys in LONG_RUNS:
+            for node, sizes in memory(command(name, ["steps=100000", *keys], scratch)).items():
+                if len(sizes) > 10:
+                    shown = ", ".join(f"{sizes[int(share * len(sizes))]:.1f}" for share in (0.25, 0.6, 0.95))
+                    print(f"{name} {node}: {shown} MiB at 25%, 60% and 95% of 100,000 steps", flush=True)
 
 
 def main() -> None:
@@ -125,11 +144,10 @@ def main() -> None:
                 end=" ",
             )
             print(f"{alone:.0f} steps/s with --no-ros", flush=True)
-        idle = watch(command("spread", ["rate=0.01"], scratch), 5, 5)
-        print(f"idle: at most {max(cpu for *_, cpu in idle):.1f}% of a core for a node")
-        for name, before, after, _ in watch(command("spread", ["steps=1000000000"], scratch), 10, 60):
-            print(f"{name}: {before:.1f} MiB after 10 s of lockstep, {after:.1f} MiB after 70 s")
+        print(
+            f"idle: at most {idle_share(command('spread', ['rate=0.01'], scratch)):.1f}% of a core for a node"
+        )
 
 
 if __name__ == "__main__":
-    main()
+    long_runs() if sys.argv[1:] == ["memory"] else main()

@@ -82,17 +82,23 @@ def yaml_text(values: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, option: str = "--out") -> None:
     """Replace the file all at once, so that a crash leaves the old one whole."""
-    partial = path.with_suffix(".partial")
+    draft = path.with_name(f".hushfleet-{os.getpid()}.part")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
-        raise RunError(f"{path}: cannot be written: {error.strerror}") from None
-    partial.replace(path)
+        wrong_place = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
+        kind = InputError if wrong_place else RunError
+        raise kind(f"{path}: cannot be written: {error.strerror}; give {option} another place") from None
 
 
 def for_spreadsheets(text: str) -> str:

@@ -136,8 +136,9 @@ def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_pa
     for part in ("yaml", "png"):
         shutil.copy(shipped.FOLDER / f"maps/lab.{part}", tmp_path)
     copy, weights = tmp_path / "lab.yaml", [tmp_path / name for name in "abc"]
-    for path, content in zip(weights, (b"one", b"one", b"two"), strict=True):
-        path.write_bytes(content)
+    for folder, name in zip(weights, ("warehouse", "warehouse", "spread"), strict=True):
+        folder.mkdir()
+        shutil.copy(shipped.locate("policies", name), folder / "policy.safetensors")
     assert objection(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) == ""
     assert objection(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) == ""
     assert "different policy;" in objection(pair(policy=str(weights[0])), pair(policy=str(weights[2])))

@@ -120,7 +120,7 @@ class _Fleet:
         elif isinstance(message, views.OccupancyGrid):
             if not 0 < len(message.data) == message.info.width * message.info.height:
                 raise ValueError("the cells do not fill the map")
-            self._maps[views.stamp_ns(message)] = message
+            self._maps[views.stamp_ns(message.header)] = message
         else:
             points = {marker.ns: [(at.x, at.y) for at in marker.points] for marker in message.markers}
             if points.get(views.PLACES):

@@ -15,6 +15,7 @@ from hushfleet.scenario import Scenario
 from hushfleet.worlds import colours
 
 Clock = ros.rosgraph_msgs__msg__Clock
+Header = ros.std_msgs__msg__Header
 Int32 = ros.std_msgs__msg__Int32
 MarkerArray = ros.visualization_msgs__msg__MarkerArray
 OccupancyGrid = ros.nav_msgs__msg__OccupancyGrid
@@ -40,8 +41,20 @@ def _time(nanoseconds: int) -> ros.builtin_interfaces__msg__Time:
     return ros.builtin_interfaces__msg__Time(*divmod(nanoseconds, 10**9))
 
 
-def stamp_ns(message: OccupancyGrid) -> int:
-    return int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
+def header(nanoseconds: int, frame: str = FRAME) -> Header:
+    return Header(_time(nanoseconds), frame)
+
+
+def stamp_ns(header: Header) -> int:
+    return int(header.stamp.sec * 10**9 + header.stamp.nanosec)
+
+
+def rotation(yaw: float) -> ros.geometry_msgs__msg__Quaternion:
+    return ros.geometry_msgs__msg__Quaternion(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+
+
+def planar_pose(x: float, y: float, yaw: float) -> ros.geometry_msgs__msg__Pose:
+    return ros.geometry_msgs__msg__Pose(ros.geometry_msgs__msg__Point(x, y, 0.0), rotation(yaw))
 
 
 def clock(nanoseconds: int) -> Clock:
@@ -49,13 +62,9 @@ def clock(nanoseconds: int) -> Clock:
 
 
 def occupancy(grid: Grid, nanoseconds: int) -> OccupancyGrid:
-    x, y, yaw = grid.origin
-    corner = ros.geometry_msgs__msg__Pose(
-        ros.geometry_msgs__msg__Point(x, y, 0.0),
-        ros.geometry_msgs__msg__Quaternion(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)),
-    )
+    corner = planar_pose(*grid.origin)
     return OccupancyGrid(
-        ros.std_msgs__msg__Header(_time(nanoseconds), FRAME),
+        header(nanoseconds),
         ros.nav_msgs__msg__MapMetaData(_time(0), grid.resolution, grid.width, grid.height, corner),
         np.where(grid.free[::-1], 0, OCCUPIED).astype(np.int8).ravel(),
     )

@@ -108,7 +108,7 @@ class BagWriter:
         """Unless the walls are as they were."""
         if (walls := grid.data.tobytes()) != self._walls:
             self._walls = walls
-            self.write(topics.MAP, views.stamp_ns(grid), grid)
+            self.write(topics.MAP, views.stamp_ns(grid.header), grid)
 
     def write_belief(self, robot: int, belief: Belief) -> None:
         """Robots mostly agree, so a belief is kept once, under the first robot that had it."""

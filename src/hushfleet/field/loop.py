@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from hushfleet.bags.codec import encode
+from hushfleet.bags.views import stamp_ns
 from hushfleet.belief import Belief
-from hushfleet.field import messages, topics
+from hushfleet.field import topics
 from hushfleet.field.arena import TICK_S, TICKS_PER_SCAN, Arena, clock_offsets
 from hushfleet.field.driver import BaseDriver
 from hushfleet.field.inbox import Inbox
@@ -52,7 +53,7 @@ class FieldTeam:
         while not self.arena.over:
             turn = self.tick()
             if truth := self.arena.truth():
-                poses.append((topics.TRUTH, messages.stamp_ns(truth.header), truth))
+                poses.append((topics.TRUTH, stamp_ns(truth.header), truth))
             if turn:
                 yield turn._replace(between_steps=poses)
                 poses = []

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from rosbags.typesys.stores import ros2_jazzy as ros
 
+from hushfleet.bags.views import Header, header, planar_pose, rotation, stamp_ns
 from hushfleet.field.geometry import Pose, Scan, Velocity
 
 DiagnosticArray = ros.diagnostic_msgs__msg__DiagnosticArray
@@ -19,7 +20,6 @@ Odometry = ros.nav_msgs__msg__Odometry
 LaserScan = ros.sensor_msgs__msg__LaserScan
 Bool = ros.std_msgs__msg__Bool
 Empty = ros.std_msgs__msg__Empty
-Header = ros.std_msgs__msg__Header
 TFMessage = ros.tf2_msgs__msg__TFMessage
 _Vector = ros.geometry_msgs__msg__Vector3
 
@@ -29,25 +29,11 @@ _EXACT = np.zeros(36)
 
 
 def _header(seconds: float, frame: str) -> Header:
-    return Header(ros.builtin_interfaces__msg__Time(*divmod(round(seconds * 1e9), 10**9)), frame)
+    return header(round(seconds * 1e9), frame)
 
 
-def stamp_of(header: Header) -> float:
-    return stamp_ns(header) / 1e9
-
-
-def stamp_ns(header: Header) -> int:
-    return int(header.stamp.sec * 10**9 + header.stamp.nanosec)
-
-
-def _rotation(yaw: float) -> ros.geometry_msgs__msg__Quaternion:
-    return ros.geometry_msgs__msg__Quaternion(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
-
-
-def _pose(pose: Pose) -> ros.geometry_msgs__msg__Pose:
-    return ros.geometry_msgs__msg__Pose(
-        ros.geometry_msgs__msg__Point(pose.x, pose.y, 0.0), _rotation(pose.yaw)
-    )
+def stamp_of(stamped: Header) -> float:
+    return stamp_ns(stamped) / 1e9
 
 
 def pose_of(message: Odometry | AmclPose | PoseStamped) -> Pose:
@@ -81,7 +67,7 @@ def odometry(pose: Pose, velocity: Velocity, seconds: float) -> Odometry:
     return Odometry(
         _header(seconds, ODOM),
         BASE_LINK,
-        ros.geometry_msgs__msg__PoseWithCovariance(_pose(pose), _EXACT),
+        ros.geometry_msgs__msg__PoseWithCovariance(planar_pose(*pose), _EXACT),
         ros.geometry_msgs__msg__TwistWithCovariance(twist(velocity), _EXACT),
     )
 
@@ -89,12 +75,12 @@ def odometry(pose: Pose, velocity: Velocity, seconds: float) -> Odometry:
 def amcl_pose(pose: Pose, deviation: float, seconds: float) -> AmclPose:
     covariance = np.diag(np.array([1, 1, 0, 0, 0, 1]) * deviation**2).ravel()
     return AmclPose(
-        _header(seconds, MAP), ros.geometry_msgs__msg__PoseWithCovariance(_pose(pose), covariance)
+        _header(seconds, MAP), ros.geometry_msgs__msg__PoseWithCovariance(planar_pose(*pose), covariance)
     )
 
 
 def pose_array(poses: Sequence[Pose], seconds: float) -> PoseArray:
-    return PoseArray(_header(seconds, MAP), [_pose(pose) for pose in poses])
+    return PoseArray(_header(seconds, MAP), [planar_pose(*pose) for pose in poses])
 
 
 def laser_scan(scan: Scan, period: float, seconds: float) -> LaserScan:
@@ -130,7 +116,7 @@ def frames(in_map: Pose, in_odom: Pose, laser: Pose, seconds: float) -> TFMessag
             ros.geometry_msgs__msg__TransformStamped(
                 _header(seconds, parent),
                 child,
-                ros.geometry_msgs__msg__Transform(_Vector(x, y, 0.0), _rotation(yaw)),
+                ros.geometry_msgs__msg__Transform(_Vector(x, y, 0.0), rotation(yaw)),
             )
             for (parent, child), (x, y, yaw) in links.items()
         ]

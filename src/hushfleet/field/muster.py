@@ -5,8 +5,8 @@ import json
 import math
 from dataclasses import dataclass, replace
 
-from hushfleet import shipped
 from hushfleet.field.limits import base_of
+from hushfleet.learning.policy import load_policy
 from hushfleet.loading import UNTRAINED_POLICIES
 from hushfleet.scenario import Scenario
 
@@ -47,7 +47,7 @@ def presence_of(scenario: Scenario, robot: int) -> Presence:
     keys["base"] = base_of(scenario).model_dump(exclude={"faults", "laser", "enable_stamped_cmd_vel"})
     policy = scenario.policy.encode()
     if scenario.policy not in UNTRAINED_POLICIES:
-        policy = shipped.locate("policies", scenario.policy).read_bytes()
+        policy = b"".join(part.tobytes() for layer in load_policy(scenario.policy).layers for part in layer)
     loaded = json.dumps(keys, sort_keys=True).encode(), _map_bytes(scenario), policy
     return Presence(robot, *(int.from_bytes(hashlib.sha256(part).digest()[:8]) for part in loaded))
 

@@ -68,7 +68,6 @@ class Policy:
 
     def save_robot(self, folder: Path, index: int) -> None:
         """Save one robot's networks in a folder that, with its teammates', is a policy."""
-        folder.mkdir(exist_ok=True)
         self.save(folder / _ROBOT_FILE.format(index))
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hushfleet.errors import InputError
 from hushfleet.maps.grid import Grid
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NO_VERTEX = -1
 MAX_VERTICES = 2**21
@@ -95,6 +98,14 @@ class Roadmap:
     @cached_property
     def _vertex_by_label(self) -> dict[str, int]:
         return {_label_text(label): vertex for vertex, label in enumerate(self.labels or ())}
+
+
+def lane_matrix(exits: NDArray[np.int32]) -> "csr_array":
+    """A table of neighbours as the adjacency matrix that SciPy's graph routines take."""
+    from scipy.sparse import csr_array  # slow to import
+
+    tails, slots = np.nonzero(exits != NO_VERTEX)
+    return csr_array((np.ones(len(tails)), (tails.astype(np.int32), exits[tails, slots])), (len(exits),) * 2)
 
 
 def _label_text(label: Any) -> str:

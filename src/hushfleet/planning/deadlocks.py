@@ -6,9 +6,10 @@ from contextlib import suppress
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
+from hushfleet.maps.roadmap import lane_matrix
 from hushfleet.planning.lacam import JointSearch
 from hushfleet.planning.team import EXHAUSTED, Team
-from hushfleet.planning.vocabulary import NONE, Ints, OutOfRoom, Record
+from hushfleet.planning.vocabulary import Ints, OutOfRoom, Record
 
 _WORK_PER_REGION = 2_000_000
 _WORK_IN_ALL = 10_000_000
@@ -16,8 +17,7 @@ _WORK_IN_ALL = 10_000_000
 
 def is_deadlocked(team: Team, meter: Record) -> bool:
     """Whether the robots in some walled-off region of the map cannot all reach their goals."""
-    origins, slots = np.nonzero(team.exits != NONE)
-    lanes = csr_array((np.ones(len(origins)), (origins, team.exits[origins, slots])), (len(team.exits),) * 2)
+    lanes = lane_matrix(team.exits)
     lanes = lanes + lanes.T
     degrees, limit = np.diff(lanes.indptr), meter["work"] + _WORK_IN_ALL
     for vertices, robots in _shared_regions(team, lanes):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hushfleet.kernels import inlined
+from hushfleet.kernels import inlined, scrambled
 from hushfleet.planning.vocabulary import Ints, OutOfRoom, Record, Records, variables
 
 HASH_MASK = 2**62 - 1  # two hashes can be added without overflow
@@ -23,11 +23,9 @@ def lineage(nodes: Records, last: int) -> list[int]:
 
 @inlined
 def mix(state: int, value: int) -> int:
-    """Fold a value into a hash, with SplitMix64's finaliser."""
+    """Fold a value into a hash."""
     bits = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(value) + np.uint64(1)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31))) & HASH_MASK  # type: ignore[return-value]
+    return np.int64(scrambled(bits)) & HASH_MASK  # type: ignore[return-value]
 
 
 @inlined

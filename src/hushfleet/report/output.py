@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
-from hushfleet.errors import InputError, RunError
+from hushfleet.errors import InputError
+from hushfleet.files import write_atomically
 
 SIGNATURE = "made by hushfleet report"  # near the start of every page and animation
 MANIFEST = ".hushfleet-report.json"
@@ -22,7 +22,7 @@ def claim_file(path: Path, option: str) -> None:
 
 def write_file(path: Path, content: bytes, option: str) -> None:
     claim_file(path, option)
-    _replace(path, content, option)
+    write_atomically(path, content, option)
 
 
 def write_folder(folder: Path, files: dict[str, bytes], option: str) -> None:
@@ -36,9 +36,9 @@ def write_folder(folder: Path, files: dict[str, bytes], option: str) -> None:
         if path.exists() and not (path.is_file() and _digest(path.read_bytes()) == digests.get(name)):
             raise InputError(f"{path}: exists, and is not as a report left it; move it, or change {option}")
     for name, content in files.items():
-        _replace(folder / name, content, option)
+        write_atomically(folder / name, content, option)
         digests[name] = _digest(content)
-        _replace(folder / MANIFEST, json.dumps(digests, indent=1).encode(), option)
+        write_atomically(folder / MANIFEST, json.dumps(digests, indent=1).encode(), option)
 
 
 def _head(path: Path) -> bytes:
@@ -48,19 +48,3 @@ def _head(path: Path) -> bytes:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _replace(path: Path, content: bytes, option: str) -> None:
-    """All at once, so that a failure leaves the earlier file."""
-    draft = path.with_name(f".hushfleet-{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        wrong_place = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
-        kind = InputError if wrong_place else RunError
-        raise kind(f"{path}: cannot be written: {error.strerror}; give {option} another place") from None

@@ -9,11 +9,7 @@ import numpy as np
 from hushfleet.bags.recording import Lanes, Recording
 from hushfleet.maps import Grid
 from hushfleet.records import Item, Scene
-from hushfleet.worlds.render import Bounds, bounds_round
-
-
-def points_in(scene: Scene) -> np.ndarray:
-    return np.concatenate([scene.positions, scene.goals, scene.item_positions]).reshape(-1, 2)
+from hushfleet.worlds.render import Bounds, bounds_round, points_in
 
 
 def obstacles(scene: Scene) -> set[tuple[float, float]]:

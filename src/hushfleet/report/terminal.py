@@ -16,11 +16,12 @@ from hushfleet.bags.recording import Lanes
 from hushfleet.maps import Grid
 from hushfleet.records import Item, Step
 from hushfleet.report import symbols
-from hushfleet.report.stage import Stage, points_in, shows_something
+from hushfleet.report.stage import Stage, shows_something
 from hushfleet.report.symbols import hex_of
 from hushfleet.report.text import counted, number, printable, utility_name
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
+from hushfleet.worlds.render import points_in
 
 FRAME_S = 0.1
 ECHO_STEPS = 3

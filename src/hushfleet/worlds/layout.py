@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushfleet.maps import NO_VERTEX, Roadmap
+from hushfleet.maps.roadmap import lane_matrix
 
 Mask = NDArray[np.bool_]
 Places = NDArray[np.int64]
@@ -64,7 +65,6 @@ class Layout:
 
     def regions(self) -> int:
         """How many parts the open places fall into, within each of which robots can get everywhere."""
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
         walled = self.exits()
@@ -75,11 +75,10 @@ class Layout:
                 exits[place, slot_of[action]] = (
                     walled[place, slot_of[becomes]] if becomes in slot_of else NO_VERTEX
                 )
-        usable = exits != NO_VERTEX
-        ends = np.append(0, usable.sum(axis=1).cumsum()).astype(np.int32)
-        graph = csr_array((np.ones(ends[-1]), exits[usable], ends), shape=(len(exits), len(exits)))
-        graph.sum_duplicates()
-        return int(connected_components(graph, connection="strong", return_labels=False) - self.closed.sum())
+        return int(
+            connected_components(lane_matrix(exits), connection="strong", return_labels=False)
+            - self.closed.sum()
+        )
 
     def describe(self, places: Places | list[int], most: int = 8) -> str:
         """Places as users write them."""

@@ -29,6 +29,10 @@ OVER_ROBOTS = {
 _SMALLEST_REACH = 1.5  # metres from the centre, which holds spread's arena
 
 
+def points_in(scene: Scene) -> np.ndarray:
+    return np.concatenate([scene.positions, scene.goals, scene.item_positions]).reshape(-1, 2)
+
+
 def bounds_round(points: np.ndarray) -> Bounds:
     """A square view that holds some points [n, 2] with a margin."""
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
@@ -88,8 +92,7 @@ def render(
     It shows the grid or, without one, `bounds`. Pass the same bounds for every frame of a film.
     """
     robots = scene.positions.reshape(-1, 2)
-    everything = np.concatenate([scene.positions, scene.goals, scene.item_positions]).reshape(-1, 2)
-    canvas = Canvas(grid, bounds or bounds_round(everything), pixels)
+    canvas = Canvas(grid, bounds or bounds_round(points_in(scene)), pixels)
     canvas.mark_items(scene, UNDER_ROBOTS)
     for robot, goal in enumerate(scene.goals.reshape(-1, 2)):
         canvas.mark(goal, scene.robot_size, "ring", ROBOT_COLOURS[robot % len(ROBOT_COLOURS)])

@@ -23,3 +23,4 @@ arms:
   emergent-group: {protocol: emergent-group}
   repair: {learning.repair: true}
   surprise: {protocol: surprise}
+  mandatory, relative: {protocol: mandatory, learning.confusion: relative}

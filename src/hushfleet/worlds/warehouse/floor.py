@@ -10,6 +10,7 @@ from hushfleet import shipped
 from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX, Roadmap, load_map
+from hushfleet.maps.roadmap import lane_matrix
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
@@ -76,7 +77,6 @@ class Floor:
     """Read-only, so the robots of one process share it."""
 
     def __init__(self, roadmap: Roadmap) -> None:
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
         if len(roadmap) > MAX_VERTICES:
@@ -86,9 +86,7 @@ class Floor:
             )
         self.roadmap = roadmap
         self.exits: list[list[int]] = roadmap.neighbours.tolist()
-        tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
-        ends = (tails.astype(np.int32), roadmap.neighbours[tails, slots])
-        lanes = csr_array((np.ones(len(tails)), ends), shape=(len(roadmap), len(roadmap)))
+        lanes = lane_matrix(roadmap.neighbours)
         # Sensors see both ways along a one-way lane.
         self.sight_lines = _as_table((lanes + lanes.T).tolil().rows)
         regions = connected_components(lanes, connection="strong")[1]

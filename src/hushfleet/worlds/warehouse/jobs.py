@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.kernels import inline_kernel, kernel
+from hushfleet.kernels import inline_kernel, kernel, scrambled
 from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
@@ -25,11 +25,9 @@ class Pools(NamedTuple):
 
 @inline_kernel
 def _mix(key: int, number: int) -> int:
-    """A 63-bit hash, by SplitMix64's steps. Unlike a stream, it gives any draw without those before it."""
+    """A 63-bit hash. Unlike a stream, it gives any draw without those before it."""
     bits = np.uint64(key) + np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
+    return np.int64(scrambled(bits) >> np.uint64(1))  # type: ignore[return-value]
 
 
 @kernel
