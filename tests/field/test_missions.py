@@ -10,7 +10,7 @@ from hushfleet import load_scenario, shipped
 from hushfleet.errors import InputError
 from hushfleet.field.arena import TICK_S
 from hushfleet.field.loop import FieldTeam
-from hushfleet.field.running import run
+from hushfleet import run
 
 
 def check_mission(map_yaml, seed, folder):

@@ -23,4 +23,3 @@ arms:
   emergent-group: {protocol: emergent-group}
   repair: {learning.repair: true}
   surprise: {protocol: surprise}
-  mandatory, relative: {protocol: mandatory, learning.confusion: relative}

@@ -1,0 +1,17 @@
+# The taxi study's mandatory broadcasts, ranked by the plain error and by Abu et al.'s relative one.
+kind: resilience
+scenario: taxi
+seeds: 10
+set: {agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
+adapt:
+  learning.worlds: 4
+  learning.replay: 10000
+  learning.rate: 0.002
+  learning.exploration: 0.15
+  learning.prioritised: false
+settle_steps: 4000
+adapt_steps: 24000
+k: [50, 150, 200]
+arms:
+  absolute: {protocol: mandatory, learning.confusion: absolute}
+  relative: {protocol: mandatory, learning.confusion: relative}
