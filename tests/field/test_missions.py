@@ -6,11 +6,10 @@ import pytest
 from field.judge import judge
 from field.making import run_until, scenario, team_of
 
-from hushfleet import load_scenario, shipped
+from hushfleet import load_scenario, run, shipped
 from hushfleet.errors import InputError
 from hushfleet.field.arena import TICK_S
 from hushfleet.field.loop import FieldTeam
-from hushfleet import run
 
 
 def check_mission(map_yaml, seed, folder):
