@@ -25,11 +25,18 @@ def test_a_study_gives_its_tables_in_every_form(tmp_path):
     assert pd.read_csv(files / "c_k.csv").value.tolist() == expected
     assert pd.read_parquet(tmp_path / "frames" / "c_k.parquet").value.tolist() == expected
     assert set(pd.read_csv(files / "curves.csv").query("arm == 'none' and k == 50")["mean"]) == {UTILITY / 2}
-    assert r"  full & $0.875$ {\scriptsize $[0.875, 0.875]$} & $0.875$" in (files / "c_k.tex").read_text()
+    assert r"  full & $0.875$ & $0.875$" in (files / "c_k.tex").read_text()
     assert "<b>0.875</b>" in (tmp_path / "paper.html").read_text(encoding="utf-8")
     for name in ("c_k", "curves", "utility_bytes"):
         assert ElementTree.parse(files / f"{name}.svg").getroot().tag.endswith("svg")
         assert b"/Type3" not in (files / f"{name}.pdf").read_bytes()
+
+
+def test_latex_gives_the_interval_of_seeds_that_differ(tmp_path):
+    study = made_up_study(tmp_path, {"none": 0.5, "full": 0.875}, noise=5.0)
+    row = report(study, "--out", study / "report.html")["tables"]["c_k"][0]
+    cell = r"${value:.3f}$ {{\scriptsize $[{low:.3f}, {high:.3f}]$}}".format(**row)
+    assert cell in (study / "report-files" / "c_k.tex").read_text()
 
 
 def test_names_stay_text_and_an_unfinished_study_says_so(tmp_path):
