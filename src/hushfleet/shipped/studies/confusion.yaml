@@ -11,7 +11,7 @@ adapt:
   learning.prioritised: false
 settle_steps: 4000
 adapt_steps: 24000
-k: [50, 150, 200]
+k: [200]
 arms:
   absolute: {protocol: mandatory, learning.confusion: absolute}
   relative: {protocol: mandatory, learning.confusion: relative}
