@@ -70,18 +70,14 @@ def jaxmarl(checkout: Path) -> dict:
     seed = jax.random.PRNGKey(0)
     compiled = jax.jit(train).lower(seed).compile()
     started = time.process_time()
-    metrics = jax.block_until_ready(compiled(seed))["metrics"]
+    _, _, test, _ = jax.block_until_ready(compiled(seed))["runner_state"]
     seconds = time.process_time() - started
     # It logs the sum over agents, in episodes of its own length.
-    returns = (
-        metrics["test_returned_episode_returns"] / metrics["test_returned_episode_lengths"] * STEPS / AGENTS
-    )
+    per_step = test["returned_episode_returns"] / test["returned_episode_lengths"] / AGENTS
     return {
         "seconds": seconds,
         "steps_per_s": keys["TOTAL_TIMESTEPS"] / seconds,
-        "returns_by_tenth": [
-            round(float(each), 2) for each in returns[len(returns) // 10 - 1 :: len(returns) // 10]
-        ],
+        "return_per_agent": float(per_step) * STEPS,
     }
 
 
