@@ -14,8 +14,10 @@ trace() { "$1/bin/hushfleet" run taxi --set steps=600 "${@:2}" | grep trace_sha2
 "${PYTHON:-python3}" -m venv from-wheel
 pip from-wheel wheel --no-deps "git+file://$repository"
 wheel=$(echo "$scratch"/hushfleet-*.whl)
-install from-wheel "$wheel"
-expected=$(trace from-wheel --no-ros)
+mkdir tools # all that the core's install and run may use: no compiler
+ln -s "$(command -v grep)" "$(command -v tail)" tools
+PATH=$scratch/tools install from-wheel "$wheel"
+expected=$(PATH=$scratch/tools trace from-wheel --no-ros)
 install from-wheel "$wheel[ros]"
 [ "$(trace from-wheel)" = "$expected" ]
 
