@@ -31,7 +31,7 @@ RUNS = [
 LONG_RUNS = [("spread", []), ("taxi", ["learning.online=false"]), ("warehouse", ["agents=3"])]
 
 
-def echo(index: int | None, agents: int, rates: "multiprocessing.Queue[float]") -> None:
+def echo(index: int | None, agents: int, rates: multiprocessing.Queue[float]) -> None:
     """One agent that returns 64 floats or, with no index, the hub that waits for all of them."""
     import array
 

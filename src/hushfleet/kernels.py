@@ -6,41 +6,39 @@ without reference counting, which would otherwise cost two atomic operations for
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function. Division by zero is not checked, and the GIL is released while it runs."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def inline_kernel(function: Function) -> Function:
+def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small helper into its callers, which spares a hot loop the cost of passing arrays."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A bare kernel that Python calls."""
     return _bare(function, cache=True, nogil=True)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """A bare kernel that only other kernels call."""
     return _bare(function, no_cpython_wrapper=True)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small routine of a hot loop. One that returns an array needs `inline_kernel` instead."""
     return _bare(function, no_cpython_wrapper=True, forceinline=True)
 
 
-def _bare(function: Function, **options: Any) -> Function:
+def _bare[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     options |= {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
     dispatcher = numba.njit(**options)(function)
     if hasattr(dispatcher, "get_call_template"):

@@ -51,7 +51,7 @@ def _messages() -> Finding:
             import_module(module)
         except ImportError as error:
             package = module.partition(".")[0].replace("_", "-")
-            return Finding("messages", False, f"{error}; install ros-jazzy-{package}")
+            return Finding("messages", False, f"{error}; install ros-{os.environ.get('ROS_DISTRO', 'kilted')}-{package}")
     if not hasattr(import_module("hushfleet_msgs.msg"), "Presence"):
         return Finding("messages", False, "hushfleet_msgs is out of date; run `colcon build` again")
     return Finding("messages", True, "hushfleet_msgs and the standard packages import")

@@ -1,9 +1,10 @@
 """Making sure that ROS and `hushfleet_msgs` can be imported.
 
 A colcon workspace builds the messages itself. With the ROS wheels from PyPI they are compiled here, once,
-into the Python environment that holds the wheels, which keeps Hushfleet's own wheel pure Python.
+into the user's cache folder, which keeps Hushfleet's own wheel pure Python.
 """
 
+import ctypes
 import hashlib
 import os
 import shutil
@@ -11,28 +12,29 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from filelock import FileLock
+from platformdirs import user_cache_path
 
 from hushfleet.bags.codec import DEFINITIONS
 from hushfleet.errors import RunError
-
-PREFIX = Path(sys.prefix)
-_STAMP = PREFIX / "share" / "hushfleet_msgs" / "definitions.sha256"
 
 
 def wheel_build_environment() -> dict[str, str]:
     """The variables under which CMake finds the ROS wheels and this Python."""
     return os.environ | {
-        "AMENT_PREFIX_PATH": str(PREFIX),
-        "CMAKE_PREFIX_PATH": str(PREFIX),
+        "AMENT_PREFIX_PATH": sys.prefix,
+        "CMAKE_PREFIX_PATH": sys.prefix,
         "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ.get("PATH", os.defpath),
     }
 
 
+@cache
 def ensure_interfaces() -> None:
+    """Call this before importing `hushfleet_msgs`."""
     if find_spec("rclpy") is None:
         raise RunError(
             "ROS 2 is not installed. Source a ROS 2 workspace, install Hushfleet's `ros` extra"
@@ -42,41 +44,53 @@ def ensure_interfaces() -> None:
         if find_spec("hushfleet_msgs") is None or find_spec("hushfleet_msgs.msg") is None:
             raise RunError("hushfleet_msgs is not built. Run `colcon build`, then source install/setup.bash")
         return
-    files = sorted(DEFINITIONS.glob("*/*.msg")) + sorted(DEFINITIONS.glob("*/*.srv"))
-    digest = hashlib.sha256(b"".join(path.name.encode() + path.read_bytes() for path in files)).hexdigest()
+    prefix = cached_prefix()
+    if not prefix.exists():
+        from filelock import FileLock
 
-    def built() -> bool:
-        return _STAMP.exists() and _STAMP.read_text() == digest
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(prefix.with_suffix(".lock")):
+            if not prefix.exists():
+                _build(prefix)
+    # ROS opens type support by its bare name, which finds a library that is already loaded.
+    for library in sorted(prefix.glob("lib/*.so")):
+        ctypes.CDLL(library)
+    sys.path.insert(0, str(next(prefix.glob("lib/python*/*-packages"))))
 
-    if not built():
-        with FileLock(PREFIX / "hushfleet_msgs.lock"):
-            if not built():
-                _build()
-                _STAMP.write_text(digest)
+
+def cached_prefix() -> Path:
+    """Where these definitions are installed, as built for this Python and its ROS wheels."""
+    digest = hashlib.sha256(f"{sys.prefix} {sys.version} {version('ros-rclpy')}".encode())
+    for path in sorted(DEFINITIONS.rglob("*.*")):
+        digest.update(path.name.encode() + path.read_bytes())
+    return user_cache_path("hushfleet") / f"messages-{digest.hexdigest()[:16]}"
 
 
-def _build() -> None:
+def _build(prefix: Path) -> None:
     if not all(shutil.which(tool) for tool in ("c++", "make")):
         raise RunError(
             "building hushfleet_msgs needs a C++ compiler and make. Install them, or pass --no-ros"
         )
     print("hushfleet: building the ROS messages; this happens once.", file=sys.stderr, flush=True)
-    with tempfile.TemporaryDirectory() as build:
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
+        build, install = Path(scratch, "build"), Path(scratch, "install")
         settings = [
-            f"-DCMAKE_INSTALL_PREFIX={PREFIX}",
+            f"-DCMAKE_INSTALL_PREFIX={install}",
+            "-DCMAKE_INSTALL_RPATH=$ORIGIN",
             f"-DPython3_EXECUTABLE={sys.executable}",
             "-DBUILD_TESTING=OFF",
         ]
         for arguments in (
-            ["-S", str(DEFINITIONS), "-B", build, *settings],
-            ["--build", build, "--parallel", str(os.cpu_count() or 1)],
-            ["--install", build],
+            ["-S", str(DEFINITIONS), "-B", str(build), *settings],
+            ["--build", str(build), "--parallel", str(os.process_cpu_count() or 1)],
+            ["--install", str(build)],
         ):
             done = subprocess.run(
                 ["cmake", *arguments], env=wheel_build_environment(), capture_output=True, text=True
             )
             if done.returncode:
                 raise RunError(f"building hushfleet_msgs failed:\n{done.stdout[-2000:]}{done.stderr[-4000:]}")
+        install.rename(prefix)  # so that a build that was cut short leaves nothing to mistake for a whole one
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ messages keep coming they are taken from one lasting wait set, and the executor 
 
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from rclpy.executors import Executor
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -17,8 +18,11 @@ MESSAGES_FACTOR, LEAST_MESSAGES_S, MOST_MESSAGES_S = 20, 0.04, 0.4
 
 
 def spin_in_lockstep(executor: Executor, nodes: Sequence[Node], done: Callable[[], bool]) -> None:
-    subscriptions = {each.handle.pointer: each for node in nodes for each in node.subscriptions}
+    subscriptions: dict[int, Any] = {
+        each.handle.pointer: each for node in nodes for each in node.subscriptions
+    }
     handles = [each.handle for each in subscriptions.values()]
+    assert executor.context.handle is not None
     waiting = rclpy_implementation.WaitSet(len(handles), 0, 0, 0, 0, 0, executor.context.handle)
 
     def take_messages(timeout_s: float) -> None:

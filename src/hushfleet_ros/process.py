@@ -30,7 +30,10 @@ NODES = {
 LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way
 
 
-def node_type(executable: str) -> "type[FleetNode]":
+def node_type(executable: str) -> type[FleetNode]:
+    from hushfleet_ros.interfaces import ensure_interfaces
+
+    ensure_interfaces()
     return resolve_name(f"hushfleet_ros.{NODES[executable]}")
 
 

@@ -77,12 +77,12 @@ class SimulatorNode(FleetNode):
 
     async def _on_perturb(self, request: Perturb.Request, response: Perturb.Response) -> Perturb.Response:
         # The robots have already sensed this step, so the change waits for the next.
-        outcome = Future(executor=self.executor)
+        outcome: Future[tuple[bool, str]] = Future(executor=self.executor)
         try:
             self._injections.append((perturbation_from(request), outcome))
         except InputError as error:
             outcome.set_result((False, str(error)))
-        response.accepted, response.message = await outcome
+        response.accepted, response.message = await outcome  # type: ignore[misc]
         return response
 
     def _advance_if_ready(self) -> None:

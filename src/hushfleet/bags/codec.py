@@ -7,14 +7,12 @@ lets a run without ROS write the very same bag.
 from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from hushfleet import belief, knowledge, records, shipped
-
-Record = TypeVar("Record")
 
 # A wheel carries a copy of the message package; a checkout has it beside this one.
 _PACKED = shipped.FOLDER / "hushfleet_msgs"
@@ -59,6 +57,6 @@ def encode(message: Any) -> bytes:
     return bytes(typestore().serialize_cdr(message, type_name(type(message))))
 
 
-def decode(data: bytes | memoryview, kind: type[Record]) -> Record:
+def decode[Record](data: bytes | memoryview, kind: type[Record]) -> Record:
     """The record's arrays are read-only views of the data."""
     return cast(Record, typestore().deserialize_cdr(data, type_name(kind)))

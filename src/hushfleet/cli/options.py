@@ -19,7 +19,7 @@ Assignments = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
-def chosen_scenario(name: str, seed: int | None, assignments: list[str] | None) -> "Scenario":
+def chosen_scenario(name: str, seed: int | None, assignments: list[str] | None) -> Scenario:
     from hushfleet.loading import load_scenario, parse_assignments
 
     return load_scenario(

@@ -9,6 +9,7 @@ import typer
 
 from hushfleet.cli.options import AsJson, show
 from hushfleet.errors import InputError
+from hushfleet.extras import require_learn
 from hushfleet.report.output import claim_file, write_file, write_folder
 from hushfleet.report.text import printable
 
@@ -87,7 +88,6 @@ def _report_run(
 
 
 def _report_study(folder: Path, out: Path | None, csv: Path | None, parquet: Path | None) -> dict[str, Any]:
-    from hushfleet.report.study_page import study_page
     from hushfleet.report.study_tables import frames_of, tidy_rows
     from hushfleet.studies.results import read_results
 
@@ -101,6 +101,9 @@ def _report_study(folder: Path, out: Path | None, csv: Path | None, parquet: Pat
     if csv or parquet:
         _export(frames_of(results, tables), csv, parquet)
     if out:
+        require_learn("a study's page", "matplotlib")
+        from hushfleet.report.study_page import study_page
+
         beside = out.with_name(f"{out.stem}-files")
         page, files = study_page(results, tables, beside.name)
         write_folder(beside, files, "--out")

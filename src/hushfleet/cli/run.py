@@ -30,7 +30,7 @@ def run(
     show((_run_here if no_ros else _run_nodes)(scenario, out, watch), as_json)
 
 
-def _run_here(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, Any]:
+def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:
     from hushfleet import running
 
     if not (watch or sys.stderr.isatty()):
@@ -40,7 +40,7 @@ def _run_here(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, 
     with (Watch if watch else Progress)(scenario) as display:
         due = 0.0
 
-        def on_step(step: "Step") -> None:
+        def on_step(step: Step) -> None:
             nonlocal due
             display.show_step(step)
             if watch and scenario.rate:
@@ -50,7 +50,7 @@ def _run_here(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, 
         return running.run(scenario, out, on_step, display.show_grid)
 
 
-def _run_nodes(scenario: "Scenario", out: Path | None, watch: bool) -> dict[str, Any]:
+def _run_nodes(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:
     from hushfleet_ros import running
 
     return running.run(scenario, out, "world" if watch else "progress" if sys.stderr.isatty() else "")

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hushfleet.cli.options import Assignments
+from hushfleet.extras import STUDIES, require_learn
 
 
 def study(
@@ -19,6 +20,7 @@ def study(
     workers: Annotated[int | None, typer.Option(min=1, help="Local processes. [default: one a core]")] = None,
 ) -> None:
     """Compare arms over seeds and perturbations, and print the tables."""
+    require_learn("a study", *STUDIES)
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

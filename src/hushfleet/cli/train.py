@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from hushfleet.cli.options import AsJson, Assignments, ScenarioName, Seed, chosen_scenario, show
+from hushfleet.extras import TRAINING, require_learn
 
 
 def train(
@@ -18,6 +19,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a team's policy in the unperturbed world."""
+    require_learn("training", *TRAINING)
     from rich.console import Console
     from rich.progress import Progress
 

@@ -24,7 +24,7 @@ class Atlas:
         self.roadmap = roadmap
         self.exits = np.ascontiguousarray(roadmap.neighbours, np.int32)
         lanes_in = np.bincount(self.exits.ravel() - NO_VERTEX, minlength=2)[1:]
-        self._entrances = np.full((len(roadmap), max(4, lanes_in.max())), len(roadmap), np.uint32)
+        self._entrances = np.full((len(roadmap), max(4, int(lanes_in.max()))), len(roadmap), np.uint32)
         self._queue = np.zeros(len(roadmap), np.uint32)
         reverse_lanes(self.exits, self._entrances, self._queue)
         self.distances = np.empty((0, len(roadmap) + 1), np.uint16)

@@ -58,7 +58,7 @@ class Problem:
         sequences: bool = False,
         anonymous: bool = False,
         source: str = "",
-    ) -> "Problem":
+    ) -> Problem:
         """The same from cells `(x, y)` or node labels. Mappings name the robots.
 
         With `sequences`, each entry of `goals` is a list of places.

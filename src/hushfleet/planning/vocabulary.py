@@ -1,13 +1,13 @@
 """The vocabulary that the search kernels share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints: TypeAlias = NDArray[Any]
-Records: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any
+type Ints = NDArray[Any]
+type Records = NDArray[Any]
+type Record = Any
 
 NONE = -1
 FOREVER = 2**29  # a time or cost beyond any real one; three of them still fit in an int32

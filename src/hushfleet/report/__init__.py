@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_tables(*paths: str | Path, namespace: str | None = None) -> "dict[str, pd.DataFrame]":
+def read_tables(*paths: str | Path, namespace: str | None = None) -> dict[str, pd.DataFrame]:
     """The tidy tables of a run's folder, a bag, or several bags of one run.
 
     They are named `run`, `steps`, `robots`, `broadcasts` and `perturbations`.
