@@ -19,6 +19,7 @@ from mcap import records as mcap
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
 
+from hushfleet.bags.definitions import Conversion, conversion
 from hushfleet.errors import InputError
 from hushfleet.files import read_yaml
 
@@ -31,7 +32,8 @@ _SMALLEST_PAGE = 512
 _DAMAGE = (McapError, sqlite3.Error, zstandard.ZstdError, struct.error, ValueError, RuntimeError, MemoryError)
 
 Wanted = Callable[[str, str], bool]  # of a topic and its type
-Message = tuple[str, str, bytes]  # topic, type, CDR
+Message = tuple[str, str, bytes]  # topic, type, and CDR by today's definition
+_Stored = tuple[str, str, Conversion, bytes]
 
 
 def storage_files(paths: Iterable[Path]) -> list[Path]:
@@ -55,7 +57,7 @@ def missing_parts(files: list[Path]) -> list[Path]:
         try:
             listed = read_yaml(folder / METADATA)["rosbag2_bagfile_information"]["relative_file_paths"]
             parts = [folder / Path(name).name for name in listed]
-        except (InputError, KeyError, TypeError):
+        except InputError, KeyError, TypeError:
             continue  # a recorder that dies writes no metadata, or half of it
         missing += [part for part in parts if not part.exists()]
     return missing
@@ -73,6 +75,16 @@ def _copy_of(stream: IO[bytes]) -> Iterator[Path]:
         yield Path(copy.name)
 
 
+def _definitions_in(database: sqlite3.Connection) -> dict[str, str]:
+    """By type. Bags from before ROS 2 Iron have no such table."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'message_definitions'").fetchone():
+        return {}
+    query = (
+        "SELECT topic_type, encoded_message_definition FROM message_definitions WHERE encoding = 'ros2msg'"
+    )
+    return dict(database.execute(query))
+
+
 class StorageFile:
     """The attributes are filled in as `messages` is read."""
 
@@ -87,8 +99,9 @@ class StorageFile:
         read = self._sqlite if self.path.name.removesuffix(".zstd").endswith(".db3") else self._mcap
         try:
             with self._uncompressed() as path:
-                for topic, kind, data in read(path, wanted):
-                    yield topic, kind, zstandard.decompress(data) if data.startswith(_ZSTD_MAGIC) else data
+                for topic, kind, convert, data in read(path, wanted):
+                    plain = zstandard.decompress(data) if data.startswith(_ZSTD_MAGIC) else data
+                    yield topic, kind, convert(plain)
         except PermissionError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
         except _DAMAGE:
@@ -103,9 +116,9 @@ class StorageFile:
         with self.path.open("rb") as file, _copy_of(zstandard.ZstdDecompressor().stream_reader(file)) as copy:
             yield copy
 
-    def _mcap(self, path: Path, wanted: Wanted) -> Iterator[Message]:
-        types: dict[int, str] = {}
-        channels: dict[int, tuple[str, str]] = {}
+    def _mcap(self, path: Path, wanted: Wanted) -> Iterator[_Stored]:
+        schemas: dict[int, tuple[str, str]] = {}
+        channels: dict[int, tuple[str, str, Conversion]] = {}
         with path.open("rb") as file:
             for record in StreamReader(file, validate_crcs=True).records:
                 if isinstance(record, mcap.Message):
@@ -113,14 +126,15 @@ class StorageFile:
                         yield *channels[record.channel_id], record.data
                 elif isinstance(record, mcap.Channel):
                     self.topics.add(record.topic)
-                    if wanted(record.topic, kind := types.get(record.schema_id, "")):
-                        channels[record.id] = (record.topic, kind)
+                    kind, definition = schemas.get(record.schema_id, ("", ""))
+                    if wanted(record.topic, kind):
+                        channels[record.id] = (record.topic, kind, conversion(kind, definition))
                 elif isinstance(record, mcap.Schema):
-                    types[record.id] = record.name
+                    schemas[record.id] = record.name, record.data.decode() * (record.encoding == "ros2msg")
                 elif isinstance(record, mcap.Header):
                     self.writer = record.library
 
-    def _sqlite(self, path: Path, wanted: Wanted) -> Iterator[Message]:
+    def _sqlite(self, path: Path, wanted: Wanted) -> Iterator[_Stored]:
         with path.open("rb") as file:
             page = max(int.from_bytes(file.read(18)[16:], "big"), _SMALLEST_PAGE)
             if torn := path.stat().st_size % page:
@@ -136,7 +150,12 @@ class StorageFile:
             database.execute("PRAGMA writable_schema = ON")  # or a file that is too short is refused whole
             listed = database.execute("SELECT id, name, type FROM topics").fetchall()
             self.topics |= {topic for _, topic, _ in listed}
-            chosen = {number: (topic, kind) for number, topic, kind in listed if wanted(topic, kind)}
+            definitions = _definitions_in(database)
+            chosen = {
+                number: (topic, kind, conversion(kind, definitions.get(kind, "")))
+                for number, topic, kind in listed
+                if wanted(topic, kind)
+            }
             query = f"SELECT topic_id, data FROM messages WHERE topic_id IN ({','.join('?' * len(chosen))})"
             for number, data in database.execute(query, list(chosen)):
                 yield *chosen[number], data or b""

@@ -1,0 +1,73 @@
+version: 1
+name: taxi
+world: taxi
+agents: 3
+steps: 30
+seed: 0
+map: null
+policy: taxi
+protocol: mandatory
+sensing: full
+priors: false
+rate: 0.0
+processes: 0
+channel:
+  bandwidth: 4
+  window: 10
+  loss: 0.0
+  delay: 0
+  range: null
+  jamming: []
+learning:
+  algorithm: dqn
+  start: null
+  steps: 1500000
+  worlds: 64
+  hidden: [96, 96]
+  gamma: 0.95
+  td_lambda: 0.6
+  rate: 0.004
+  batch: 128
+  replay: 100000
+  reuse: 4.0
+  reward_scale: 0.05
+  target_rate: 0.4
+  exploration: 0.02
+  confusion: absolute
+  prioritised: true
+  repair: false
+  recurrent: false
+  team_share: 0.0
+  entropy: 0.01
+  workers: 1
+  bit_cost: 0.001
+  device: cpu
+  online: false
+  online_rate: 0.0003
+  online_batch: 64
+  online_every: 1
+  online_exploration: 0.05
+base: null
+perturbations:
+- kind: wall
+  step: 500
+  episode: 0
+  every: null
+  cells: []
+  vertices: []
+  to: []
+  k: 50.0
+  measure: share
+  seed: null
+  action: null
+  becomes: -1
+  probability: 1.0
+  amount: null
+  count: null
+  robot: null
+  rate: null
+  duration: null
+passengers: 3
+episode_steps: 100
+size: null
+map_seed: 0

@@ -1,0 +1,52 @@
+version: 1
+name: apples
+world: apples
+agents: 2
+steps: 1000
+seed: 0
+map: null
+policy: random
+protocol: none
+sensing: full
+priors: false
+rate: 0.0
+processes: 0
+channel:
+  bandwidth: 4
+  window: 10
+  loss: 0.0
+  delay: 0
+  range: null
+  jamming: []
+learning:
+  algorithm: dqn
+  start: null
+  steps: 600
+  worlds: 2
+  hidden: [8]
+  gamma: 0.95
+  td_lambda: 0.6
+  rate: 0.004
+  batch: 25
+  replay: 500
+  reuse: 4.0
+  reward_scale: 0.2
+  target_rate: 0.4
+  exploration: 0.02
+  confusion: absolute
+  prioritised: true
+  repair: false
+  recurrent: false
+  team_share: 0.0
+  entropy: 0.01
+  workers: 1
+  bit_cost: 0.001
+  device: cpu
+  online: false
+  online_rate: 0.0003
+  online_batch: 64
+  online_every: 1
+  online_exploration: 0.05
+base: null
+perturbations: []
+episode_steps: 50

@@ -1,0 +1,56 @@
+version: 1
+name: spread
+world: spread
+agents: 3
+steps: 1000
+seed: 0
+map: null
+policy: spread
+protocol: none
+sensing: none
+priors: true
+rate: 0.0
+processes: 0
+channel:
+  bandwidth: 4
+  window: 10
+  loss: 0.0
+  delay: 0
+  range: null
+  jamming: []
+learning:
+  algorithm: qmix
+  start: null
+  steps: 600
+  worlds: 2
+  hidden: [8]
+  gamma: 0.9
+  td_lambda: 0.3
+  rate: 0.005
+  batch: 25
+  replay: 200
+  reuse: 2.0
+  reward_scale: 0.3
+  target_rate: 0.2
+  exploration: 0.02
+  confusion: absolute
+  prioritised: false
+  repair: false
+  recurrent: false
+  team_share: 0.0
+  entropy: 0.01
+  workers: 1
+  bit_cost: 0.001
+  device: cpu
+  online: false
+  online_rate: 0.0003
+  online_batch: 64
+  online_every: 1
+  online_exploration: 0.05
+base: null
+perturbations: []
+episode_steps: 25
+action_noise: 0.0
+end_when_covered: false
+frozen_priors: false
+obstacles: []

@@ -1,0 +1,80 @@
+version: 1
+name: warehouse
+world: warehouse
+agents: 6
+steps: 40
+seed: 0
+map: depot
+policy: blueprint
+protocol: surprise
+sensing: 3.0
+priors: true
+rate: 0.0
+processes: 0
+channel:
+  bandwidth: 4
+  window: 10
+  loss: 0.0
+  delay: 0
+  range: null
+  jamming: []
+learning:
+  algorithm: qmix
+  start: null
+  steps: 100000
+  worlds: 2
+  hidden: [64, 64]
+  gamma: 0.9
+  td_lambda: 0.6
+  rate: 0.001
+  batch: 1000
+  replay: 100000
+  reuse: 4.0
+  reward_scale: 1.0
+  target_rate: 0.02
+  exploration: 0.05
+  confusion: absolute
+  prioritised: false
+  repair: false
+  recurrent: false
+  team_share: 0.0
+  entropy: 0.01
+  workers: 1
+  bit_cost: 0.001
+  device: cpu
+  online: false
+  online_rate: 0.0003
+  online_batch: 64
+  online_every: 1
+  online_exploration: 0.05
+base: null
+perturbations:
+- kind: closures
+  step: 0
+  episode: 0
+  every: null
+  cells: []
+  vertices: []
+  to: []
+  k: null
+  measure: share
+  seed: null
+  action: null
+  becomes: -1
+  probability: 1.0
+  amount: null
+  count: null
+  robot: null
+  rate: 0.05
+  duration: 100
+cell_size: null
+lifelong: true
+episode_steps: null
+starts: null
+goals: null
+stations: null
+slip: 0.1
+dispatch_steps: 25
+period: null
+planning_work: 600
+memory: 60
