@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from hushfleet.loading import load_scenario, parse_assignments
+from hushfleet.resilience.intervals import mean_band
 from hushfleet.tally import Tally
 from hushfleet.team.loop import Team
 from hushfleet.team.warehouse.central import CentralTeam
@@ -83,11 +84,8 @@ def arms(options):
 
 
 def summary(results):
-    from scipy.stats import t
-
     of = {key: np.array([result[key] for result in results]) for key in results[0]}
-    runs = len(results)
-    margin = t.ppf(0.975, runs - 1) * of["goals"].std(ddof=1) / runs**0.5 if runs > 1 else np.nan
+    margin = mean_band(of["goals"])[1] - of["goals"].mean()
     return (
         f"{of['map'][0]} {of['arm'][0]:18}: {of['goals'].mean():7.1f} ± {margin:4.1f}, "
         f"{of['bytes'].mean():9,.0f} B, {of['messages'].mean():6,.0f}; {of['collisions'].sum()}; "

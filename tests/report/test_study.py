@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from hushfleet.cli import app
 from hushfleet.errors import InputError
+from hushfleet.studies.results import RESULTS, Row, write_rows
 
 
 def report(*words):
@@ -37,6 +38,20 @@ def test_latex_gives_the_interval_of_seeds_that_differ(tmp_path):
     row = report(study, "--out", study / "report.html")["tables"]["c_k"][0]
     cell = r"${value:.3f}$ {{\scriptsize $[{low:.3f}, {high:.3f}]$}}".format(**row)
     assert cell in (study / "report-files" / "c_k.tex").read_text()
+
+
+def test_an_interval_without_bounds_says_so_in_every_form(tmp_path):
+    study = made_up_study(tmp_path, {"none": 1.0}, seeds=2, planned=2, ks=(50,))
+    utilities = {(0, 0): 10, (0, 50): 9, (1, 0): 30, (1, 50): 10}
+    rows = [Row("none", seed, "adapt", k, 0, 100, each, 0, 10.0) for (seed, k), each in utilities.items()]
+    write_rows(study / RESULTS, rows)
+    tables = report(study, "--out", study / "report.html")["tables"]
+    assert [tables["c_k"][0][key] for key in ("value", "low", "high")] == [19 / 40, None, None]
+    assert [tables["recovery"][0][key] for key in ("value", "low", "high")] == [100, 100, None]
+    page = (study / "report.html").read_text(encoding="utf-8")
+    assert "<b>0.475</b><small>unbounded interval" in page and "[100.0, ∞)" in page
+    assert r"$0.475$ {\scriptsize (unbounded)}" in (study / "report-files" / "c_k.tex").read_text()
+    assert r"$[100.0, \infty)$" in (study / "report-files" / "recovery.tex").read_text()
 
 
 def test_names_stay_text_and_an_unfinished_study_says_so(tmp_path):

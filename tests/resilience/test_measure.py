@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import ttest_1samp
 
 from hushfleet.errors import InputError
 from hushfleet.resilience import c_k, samples_needed
@@ -10,39 +10,29 @@ def test_one_team_by_hand():
     found = c_k(10, [8, 6, 4], optimal=[16, 8, 5])
     assert (found.original.value, found.perturbed.value) == (10, 6)
     assert (found.expected.value, found.worst_case.value, found.to_optimum.value) == (0.6, 0.4, 0.5)
-    assert 0.4 <= found.expected.low < 0.6 < found.expected.high <= 0.8
+    assert found.expected[1:3] == pytest.approx(ttest_1samp([0.8, 0.6, 0.4], 0).confidence_interval())
     assert found.worst_case.low is None and str(found.worst_case) == "0.400"
 
 
 def test_several_teams_by_hand():
     found = c_k([10, 30], [[8, 4], [12, 16]], optimal=[16, 16])
     assert (found.expected.value, found.worst_case.value, found.to_optimum.value) == (0.5, 0.4, 0.5)
-    assert (found.expected.low, found.expected.high) == pytest.approx((14 / 30, 0.6))
+    assert str(found.expected) == "0.500 (unbounded interval)"  # 10 and 30 could have a mean of zero
 
 
-def test_intervals_agree_with_scipy():
+def test_each_end_of_a_ratios_interval_is_where_scipys_t_test_begins_to_reject_it():
     rng = np.random.default_rng(0)
-    original = rng.normal(100, 20, 12)
-    perturbed = original[:, None] * rng.uniform(0.3, 0.9, (12, 5))
-
-    def ratio(before, after, axis):
-        return after.mean(axis) / before.mean(axis)
-
-    theirs = bootstrap(
-        (original, perturbed.mean(1)), ratio, paired=True, method="percentile", random_state=rng
-    )
-    found = c_k(original, perturbed)
-    assert found.expected[1:3] == pytest.approx(theirs.confidence_interval, abs=0.003)
-    assert found == c_k(original, perturbed)
+    original = rng.normal(100, 20, 6)
+    perturbed = original[:, None] * rng.uniform(0.3, 0.9, (6, 5))
+    found = c_k(original, perturbed, confidence=0.9)
+    for ratio, kept in ((found.expected, perturbed.mean(1)), (found.worst_case, perturbed.min(1))):
+        assert ratio.low < ratio.value < ratio.high
+        for end in (ratio.low, ratio.high):
+            assert ttest_1samp(kept - end * original, 0).pvalue == pytest.approx(0.1)
 
 
-def test_intervals_cover_the_truth_about_as_often_as_they_claim():
-    rng, covered = np.random.default_rng(1), 0
-    for _ in range(200):
-        skill = rng.normal(50, 8, 30)
-        found = c_k(skill, 0.7 * skill[:, None] + rng.normal(0, 3, (30, 2)), resamples=400).expected
-        covered += found.low <= 0.7 <= found.high
-    assert 175 <= covered <= 198
+def test_a_share_of_utility_is_never_below_zero():
+    assert c_k([100, 101, 99], [[0], [1], [30]]).expected.low == 0
 
 
 @pytest.mark.parametrize(
@@ -77,7 +67,6 @@ def test_the_sample_size_is_chebyshevs():
         (([1, 2], [[1], [1, 2]]), {}),
         ((1, [1, 2], [1, 2, 3]), {}),
         ((1, [1, 2]), {"confidence": 95}),
-        ((1, [1, 2]), {"resamples": 10**9}),
     ],
 )
 def test_bad_utilities_are_refused(arguments, keys):

@@ -46,7 +46,7 @@ def test_it_agrees_with_linear_programs_on_stochastic_mdps(seed):
             ahead = transport_cost(chances[0, s, a], chances[1, t, a], distances)
             costs[s, t, a] = abs(rewards[0, s, a] - rewards[1, t, a]) + c * ahead
         distances = costs.max(axis=2)
-    first, second = map(Mdp.from_tables, chances, rewards)
+    first, second = map(Mdp.from_tables, chances, rewards, strict=True)
     assert song_by_state(first, second, c) == pytest.approx(distances.diagonal(), abs=1e-6)
     assert song(first, second, c) == pytest.approx(song(second, first, c))
 

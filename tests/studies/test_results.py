@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hushfleet.studies.results import Results, Row, mean_estimate, read_rows, write_rows
+from hushfleet.studies.results import Results, Row, read_rows, write_rows
 from hushfleet.studies.study import Study
 
 
@@ -36,10 +36,15 @@ def test_tables_hold_the_figures_worked_by_hand(results):
     assert tables["recovery"]["slow"][0].note == "not reached; it ends at 75%"
 
 
-def test_intervals_are_scipys_percentile_bootstrap():
-    values = np.random.default_rng(0).exponential(size=30)
-    theirs = stats.bootstrap([values], np.mean, method="percentile", random_state=0).confidence_interval
-    assert mean_estimate(values)[1:3] == pytest.approx(theirs, rel=0.04)
+def test_tables_and_curves_have_scipys_t_intervals(results):
+    slow, quick = (results.values(arm, "adapt", 50)[:, 0] for arm in ("slow", "quick"))
+    tables = {table.name: {row[0]: row[1:] for row in table.rows} for table in results.tables()}
+    paired = stats.ttest_rel(quick.mean(axis=1), slow.mean(axis=1)).confidence_interval()
+    assert tables["gain"]["quick"][1][1:3] == pytest.approx(paired)
+    mean = stats.ttest_1samp(quick.mean(axis=1), 0).confidence_interval()
+    assert tables["utility"]["quick"][1][1:3] == pytest.approx(mean)
+    (curve,) = (each for each in results.curves() if (each.arm, each.k) == ("quick", 50))
+    np.testing.assert_allclose([curve.low, curve.high], stats.ttest_1samp(quick, 0).confidence_interval())
 
 
 def test_rows_survive_the_file_whatever_their_arms_are_called(tmp_path):

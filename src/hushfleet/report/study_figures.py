@@ -15,7 +15,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hushfleet.report.symbols import hex_of
 from hushfleet.report.text import printable
-from hushfleet.resilience import Estimate
+from hushfleet.resilience.intervals import UNBOUNDED, Estimate
 from hushfleet.studies.results import Curve, Results, Table
 from hushfleet.worlds import colours
 
@@ -99,6 +99,8 @@ def _mark(panel: Axes, x: Estimate, y: Estimate, look: dict[str, Any]) -> None:
         panel.errorbar(
             x.value, y.value, _errors(y), _errors(x), look["marker"], color=look["color"], capsize=2
         )
+        if y.note == UNBOUNDED:  # a point with no bar would look exact
+            panel.axvline(x.value, color=look["color"], linestyle=":")
 
 
 def _k_title(k: float) -> str:

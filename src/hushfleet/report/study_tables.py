@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from hushfleet.report.text import counted, for_latex
-from hushfleet.resilience import Estimate
+from hushfleet.resilience.intervals import UNBOUNDED, Estimate
 from hushfleet.studies.results import Results, Table
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ def _cell(cell: str | Estimate, decimals: int) -> Cell:
     if cell.value is None:
         return Cell("undefined", note=cell.note)
     value, low, high = (None if each is None else f"{each:z.{decimals}f}" for each in cell[:3])
+    if low is not None and high is None:
+        return Cell(str(value), f"[{low}, ∞)")
     return Cell(str(value), f"[{low}, {high}]" if low != high else "", cell.note)
 
 
@@ -49,7 +51,8 @@ def as_latex(table: Table, seeds: int) -> bytes:
     def figure(cell: Cell) -> str:
         if cell.text == "undefined":
             return cell.text
-        return f"${cell.text}$" + (rf" {{\scriptsize ${cell.interval}$}}" if cell.interval else "")
+        interval = "(unbounded)" if cell.note == UNBOUNDED else cell.interval and f"${cell.interval}$"
+        return f"${cell.text}$" + (interval and rf" {{\scriptsize {interval}}}".replace("∞", r"\infty"))
 
     lines = [
         f"% {for_latex(table.title)}. Means over {counted(seeds, 'seed')}, with 95% intervals.",
@@ -82,7 +85,7 @@ def tidy_rows(table: Table) -> list[dict]:
     ]
 
 
-def frames_of(results: Results, tables: list[Table]) -> dict[str, "pd.DataFrame"]:
+def frames_of(results: Results, tables: list[Table]) -> dict[str, pd.DataFrame]:
     """The tables, and the points of the curves."""
     import pandas as pd
 

@@ -14,12 +14,12 @@ import numpy as np
 from hushfleet.errors import InputError
 from hushfleet.files import for_spreadsheets, read_text, read_yaml, write_atomically
 from hushfleet.resilience import Estimate, c_k
+from hushfleet.resilience.intervals import crossing_estimate, mean_band, mean_estimate
 from hushfleet.settings import check
 from hushfleet.studies.study import Study
 
 STUDY, RESULTS = "study.yaml", "results.csv"
 RECOVERED = 0.9  # of the reference utility
-RESAMPLES = 2000
 
 
 class Row(NamedTuple):
@@ -44,7 +44,7 @@ class Table(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """Utility against steps: the mean over seeds, and its 95% interval."""
+    """Utility against steps: the mean over seeds, and its 95% interval at each step (NaN for one seed)."""
 
     arm: str
     phase: str
@@ -98,7 +98,7 @@ def read_rows(path: Path) -> list[Row]:
             )
             for arm, seed, phase, k, sample, step, utility, sent, best in lines[1:]
         ]
-    except (IndexError, ValueError, csv.Error):
+    except IndexError, ValueError, csv.Error:
         raise InputError(
             f"{path}: expected the columns {', '.join(Row._fields)}, as `hushfleet study` wrote them"
         ) from None
@@ -108,7 +108,7 @@ def is_study(path: Path) -> bool:
     return (path / STUDY).is_file()
 
 
-def read_results(folder: Path) -> "Results":
+def read_results(folder: Path) -> Results:
     """The seeds that have finished so far."""
     study = check(Study, read_yaml(folder / STUDY), str(folder / STUDY))
     rows = read_rows(folder / RESULTS) if (folder / RESULTS).exists() else []
@@ -117,22 +117,9 @@ def read_results(folder: Path) -> "Results":
     return Results(study, rows)
 
 
-def _resampled(by_seed: np.ndarray) -> np.ndarray:
-    """Means [resamples, ...] of seeds drawn with replacement."""
-    seeds = len(by_seed)
-    counts = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES)
-    return np.tensordot(counts, by_seed, 1) / seeds
-
-
-def mean_estimate(by_seed: np.ndarray) -> Estimate:
-    if len(by_seed) == 1:
-        return Estimate(float(by_seed[0]), note="an interval needs several seeds")
-    return Estimate(float(by_seed.mean()), *np.quantile(_resampled(by_seed), [0.025, 0.975]).tolist())
-
-
 @dataclass
 class Results:
-    """Intervals are 95% percentile bootstraps over seeds. Differences between arms are paired by seed."""
+    """Intervals are at 95%, with each seed as one sample. Differences between arms are paired by seed."""
 
     study: Study
     rows: list[Row]
@@ -164,7 +151,7 @@ class Results:
         for arm, phase, k in self._series:
             if phase != "final":
                 by_seed = self.values(arm, phase, k).mean(axis=1)
-                low, high = np.quantile(_resampled(by_seed), [0.025, 0.975], axis=0)
+                low, high = mean_band(by_seed)
                 steps = self.values(arm, phase, k, "step").mean(axis=(0, 1))
                 curves.append(Curve(arm, phase, k, steps, by_seed.mean(axis=0), low, high))
         return curves
@@ -188,16 +175,10 @@ class Results:
     def recovery(self, arm: str, k: float, share: float = RECOVERED) -> Estimate:
         """The first step at which the mean over seeds reaches this share of the reference utility."""
         shares = (self.values(arm, "adapt", k) / self.values(arm, "adapt", k, "reference")).mean(axis=1)
-        steps = np.append(self.values(arm, "adapt", k, "step").mean(axis=(0, 1)), np.inf)
-
-        def first(curves: np.ndarray) -> np.ndarray:
-            return steps[np.insert(curves >= share, len(steps) - 1, True, axis=-1).argmax(axis=-1)]
-
-        value = float(first(shares.mean(axis=0)))
-        if np.isinf(value):
-            return Estimate(None, note=f"not reached; it ends at {shares[:, -1].mean():.0%}")
-        low, high = np.quantile(first(_resampled(shares)), [0.025, 0.975], method="nearest").tolist()
-        return Estimate(value, low, high) if np.isfinite(high) else Estimate(value, note="no upper bound")
+        found = crossing_estimate(shares, self.values(arm, "adapt", k, "step").mean(axis=(0, 1)), share)
+        if found.value is None:
+            return found._replace(note=f"{found.note}; it ends at {shares[:, -1].mean():.0%}")
+        return found
 
     def tables(self) -> list[Table]:
         study, per = self.study, f"per {self.study.per_steps:,} steps"
@@ -222,9 +203,7 @@ class Results:
             return Table(name, title, columns, [[arm, *(cell(arm, k) for k in ks)] for arm in study.arms])
 
         ratios = {
-            (arm, k): c_k(self.scores(arm)[:, 0], self.scores(arm, k), resamples=RESAMPLES)
-            for arm in study.arms
-            for k in study.k
+            (arm, k): c_k(self.scores(arm)[:, 0], self.scores(arm, k)) for arm in study.arms for k in study.k
         }
         every_k = (0.0, *study.k)
         tables = [
