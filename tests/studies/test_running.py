@@ -10,6 +10,7 @@ from hushfleet.studies.jobs import SHARED, jobs_of, work
 from hushfleet.studies.results import read_results
 from hushfleet.studies.running import run_study
 from hushfleet.studies.study import load_study
+from hushfleet.studies.unused_keys import refuse_unused, unused_keys
 
 
 def test_arms_share_their_start_and_their_perturbations(tiny):
@@ -56,12 +57,52 @@ def test_another_study_is_refused_the_folder(tiny, tmp_path):
         ({"arms": {"a": {"protocol": "loud"}}}, "arm a: taxi: protocol"),
         ({"perturbation": {"kind": "river"}}, "`river` means nothing in this world"),
         ({"learning.algorithm": "qmix"}, "needs dqn or a3c"),
+        ({"perturbation.step": 5}, "perturbation.step: a study perturbs once"),
+        ({"perturbation.every": 2}, "perturbation.every: a study perturbs once"),
+        ({"perturbation.k": 5}, "`perturbation.k` has no effect"),
+        ({"perturbation.seed": 5}, "`perturbation.seed` has no effect"),
+        ({"steps": 7}, "`set.steps` has no effect"),
+        ({"processes": 2}, "`set.processes` has no effect"),
+        ({"learning.entropy": 0.5}, "learning.entropy: has no effect"),
+        ({"perturbations": [{"kind": "wall", "k": 50}]}, "`set.perturbations` has no effect"),
+        ({"adapt.learning.hidden": [4]}, "`adapt.learning.hidden` has no effect"),
+        ({"arms": {"a": {"learning.steps": 9}}}, "`arms.a.learning.steps` has no effect"),
+        ({"arms": {"a": {"policy": "random"}}}, "`arms.a.policy` has no effect"),
+        ({"arms": {"a": {"learning.rate": 0.1}}, "adapt.learning.rate": 0.2}, "every arm overrides it"),
     ],
 )
 def test_a_wrong_study_is_refused_before_any_work(change, message, tiny, tmp_path):
     with pytest.raises(InputError, match=message):
         run_study(load_study(tiny[0], change), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"samples": 3}, "`samples` has no effect"),
+        ({"perturbation.kind": "wall"}, "`perturbation` has no effect"),
+        ({"learning.steps": 5}, "`set.learning.steps` has no effect"),
+        ({"scenario": "turtlebots", "set": {}, "arms": {"a": {}}}, "base: a study does not simulate bases"),
+    ],
+)
+def test_a_study_of_runs_refuses_what_it_would_ignore(change, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        run_study(load_study("warehouse", {"agents": 2} | change), tmp_path / "out")
+
+
+def test_a_key_that_only_spells_out_its_value_is_accepted(tiny):
+    assert (
+        list(unused_keys(jobs_of(load_study(tiny[0], {"processes": 0, "adapt.learning.hidden": [8]})))) == []
+    )
+
+
+@pytest.mark.parametrize("name", shipped.catalogue("studies"))
+def test_every_key_of_a_shipped_study_has_an_effect(name, monkeypatch):
+    monkeypatch.setattr("hushfleet.studies.jobs._rehearse", lambda job: None)
+    jobs = jobs_of(load_study(name))
+    refuse_unused(jobs)
+    assert list(unused_keys(jobs)) == []
 
 
 @pytest.mark.parametrize("name", shipped.catalogue("studies"))

@@ -10,12 +10,21 @@ from typing import Any, Protocol
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hushfleet.effects import Use, require_effect
 from hushfleet.errors import InputError, RunError
-from hushfleet.files import sole_use
+from hushfleet.files import sole_use, write_atomically
+from hushfleet.learning.episodes import episode_limit
+from hushfleet.learning.inputs import (
+    Digests,
+    changed_input,
+    changed_keys,
+    input_digests,
+    map_digests,
+)
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays, restore, store
-from hushfleet.learning.tasks import episode_length
-from hushfleet.loading import load_scenario
+from hushfleet.learning.unrecorded import doubtful_input, same_arrays
+from hushfleet.loading import load_scenario, scenario_text
 from hushfleet.registry import LEARNERS, imported
 from hushfleet.results import SCENARIO, claim_folder
 from hushfleet.scenario import Scenario
@@ -24,6 +33,7 @@ POLICY, CHECKPOINT, LOG = "policy.safetensors", "checkpoint.safetensors", "log.j
 CHECKPOINT_S = 20.0
 EVALUATION_SEED = 2**31  # training draws its worlds' seeds from 2**32 up
 EVALUATION_STEPS = 50_000
+MOST_EPISODES = 2000  # of a user's own world, which is built once for each
 
 
 class Trainer(Protocol):
@@ -45,7 +55,11 @@ def make_trainer(scenario: Scenario, random: np.random.Generator) -> Trainer:
 
 def evaluate(trainer: Trainer, scenario: Scenario) -> dict[str, float]:
     """Figures from episodes that no training has seen."""
-    return trainer.evaluate(EVALUATION_SEED, max(10, EVALUATION_STEPS // episode_length(scenario)))
+    if limit := episode_limit(scenario):
+        return trainer.evaluate(EVALUATION_SEED, max(10, EVALUATION_STEPS // limit))
+    first = trainer.evaluate(EVALUATION_SEED, 10)  # only the trained team shows how long its episodes last
+    wanted = min(MOST_EPISODES, int(EVALUATION_STEPS // first.get("steps_per_episode", EVALUATION_STEPS)))
+    return trainer.evaluate(EVALUATION_SEED, wanted) if wanted > first.get("episodes", 10) else first
 
 
 def train(
@@ -58,32 +72,83 @@ def train(
     """Train in the unperturbed world. A resumed training ends exactly as an uninterrupted one does."""
     random = np.random.default_rng(scenario.seed)
     trainer = make_trainer(scenario, random)
+    require_effect(scenario, Use.TRAIN)
+    inputs = input_digests(scenario, training=True)
     folder = Path(out).expanduser().resolve()
     if resume and (folder / SCENARIO).exists():
-        _require_same(scenario, load_scenario(folder / SCENARIO), folder)
+        _require_same(scenario, _extended(load_scenario(folder / SCENARIO), scenario.learning.steps), folder)
     else:
         claim_folder(folder, scenario)
     with sole_use(folder), threadpool_limits(1):
-        cpu_s = _run_rounds(trainer, random, scenario.learning.steps, folder, on_round)
+        _require_same_inputs(inputs, folder)
+        if resume:  # `learning.steps` may have grown
+            write_atomically(folder / SCENARIO, scenario_text(scenario).encode())
+        cpu_s = _run_rounds(trainer, random, scenario, inputs, folder, on_round)
         replace(trainer.policy(), command=command).save(folder / POLICY)
         figures = evaluate(trainer, scenario)
     return figures | {"cpu_s": round(cpu_s, 2), "policy": str(folder / POLICY)}
 
 
+def _extended(earlier: Scenario, steps: int) -> Scenario:
+    """A resumed training may go on for longer than was first asked."""
+    learning = earlier.learning.model_copy(update={"steps": max(steps, earlier.learning.steps)})
+    return earlier.model_copy(update={"learning": learning})
+
+
 def _require_same(scenario: Scenario, earlier: Scenario, folder: Path) -> None:
-    now, then = scenario.model_dump(), earlier.model_dump()
-    changed = [key for key in now if now[key] != then.get(key)]
-    if changed:
+    if changed := changed_keys(earlier, scenario):
         raise InputError(
             f"{folder}: was started with another `{changed[0]}`. Resume with the same settings,"
             f" which {folder / SCENARIO} holds, or train into a new folder"
         )
 
 
+def _require_same_inputs(inputs: Digests, folder: Path) -> None:
+    if not (folder / CHECKPOINT).exists():
+        return
+    arrays, header = restore(folder / CHECKPOINT, "checkpoint")
+    mend = "Put the earlier contents back, or train into a new folder"
+    if "inputs" in header:
+        if name := changed_input(header["inputs"], inputs):
+            raise InputError(f"{folder}: was started with other contents of {name}. {mend}")
+    elif progress := header.get("progress"):
+        earlier = load_scenario(folder / SCENARIO)
+        began, saved = ((folder / name).stat().st_mtime for name in (SCENARIO, CHECKPOINT))
+        copied = saved - began < progress["cpu_s"] / 2  # then its files' times say nothing
+        name = doubtful_input(earlier, True, None if copied else began)
+        if name and not _repeats(earlier, progress["steps"], arrays, folder):
+            raise InputError(
+                f"{folder}: its rounds now give other results, so {name} may have changed. {mend}"
+            )
+        store(folder / CHECKPOINT, "checkpoint", arrays, header | {"inputs": inputs})
+
+
+def _repeats(scenario: Scenario, total: int, arrays: Arrays, folder: Path) -> bool:
+    """Training repeats, so playing it again shows whether an input with no digest has changed."""
+    trainer, steps = make_trainer(scenario, np.random.default_rng(scenario.seed)), 0
+    logged = iter((folder / LOG).read_bytes().splitlines() if (folder / LOG).exists() else [])
+    while steps < total:
+        steps, figures = trainer.train_round(steps)
+        row = json.loads(next(logged, b"{}"))  # shows most changes long before the weights are compared
+        shared = row.keys() & figures.keys()
+        if not np.allclose(
+            [row[key] for key in shared], [figures[key] for key in shared], 1e-3, equal_nan=True
+        ):
+            return False
+    return same_arrays(arrays, trainer.snapshot())
+
+
+def _require_same_map(scenario: Scenario, inputs: Digests) -> None:
+    """Some trainers read the map again for each round. They read their other inputs once."""
+    if name := changed_input({"map": inputs.get("map", {})}, {"map": map_digests(scenario)}):
+        raise InputError(f"{name} changed during the training. Put the earlier contents back, and resume")
+
+
 def _run_rounds(
     trainer: Trainer,
     random: np.random.Generator,
-    total: int,
+    scenario: Scenario,
+    inputs: Digests,
     folder: Path,
     on_round: Callable[[dict[str, float]], None] | None,
 ) -> float:
@@ -93,8 +158,9 @@ def _run_rounds(
         try:
             trainer.resume(arrays)
             progress, random.bit_generator.state = header["progress"], header["random"]
-        except (KeyError, ValueError, RuntimeError):
+        except KeyError, ValueError, RuntimeError:
             raise InputError(f"{folder / CHECKPOINT}: does not belong to this training") from None
+    total = scenario.learning.steps
     cpu_origin, saved = time.process_time() - progress["cpu_s"], time.monotonic()
     with (folder / LOG).open("ab") as log:
         log.truncate(progress["log_bytes"])  # rounds after the checkpoint are about to be played again
@@ -107,7 +173,8 @@ def _run_rounds(
             log.flush()
             progress = row | {"log_bytes": log.tell()}
             if steps >= total or time.monotonic() - saved > CHECKPOINT_S:
-                header = {"progress": progress, "random": random.bit_generator.state}
+                _require_same_map(scenario, inputs)
+                header = {"progress": progress, "random": random.bit_generator.state, "inputs": inputs}
                 store(folder / CHECKPOINT, "checkpoint", trainer.snapshot(), header)
                 saved = time.monotonic()
             if on_round:

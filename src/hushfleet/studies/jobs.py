@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
+from hushfleet.learning.inputs import Digests, changed_input, input_digests
 from hushfleet.learning.training import EVALUATION_SEED, Trainer, evaluate, make_trainer
 from hushfleet.loading import load_scenario
 from hushfleet.perturbation import Perturbation
@@ -37,6 +38,7 @@ class Job(NamedTuple):
     arm: str
     seed: int
     scenario: Scenario
+    inputs: Digests  # of its files when the command began
 
     @property
     def waits(self) -> bool:
@@ -45,7 +47,8 @@ class Job(NamedTuple):
 
     @property
     def trains(self) -> bool:
-        return self.study.kind != "runs" and self.scenario.policy != "blueprint"
+        kind = self.study.kind
+        return kind == "resilience" or (kind == "training" and self.scenario.policy != "blueprint")
 
 
 def jobs_of(study: Study) -> list[Job]:
@@ -56,7 +59,8 @@ def jobs_of(study: Study) -> list[Job]:
     first = []
     for name, keys in arms.items():
         try:
-            first.append(Job(study, name, 0, load_scenario(study.scenario, study.set | keys)))
+            job = Job(study, name, 0, load_scenario(study.scenario, study.set | keys), {})
+            first.append(job._replace(inputs=input_digests(job.scenario, job.trains)))
             _rehearse(first[-1])
         except InputError as error:
             raise InputError(f"{study.name}: {f'arm {name}: ' if name else ''}{error}") from None
@@ -69,16 +73,38 @@ def jobs_of(study: Study) -> list[Job]:
 
 def _rehearse(job: Job) -> None:
     if not job.trains:
+        if job.scenario.base:
+            raise InputError("base: a study does not simulate bases; set base=none, or use `hushfleet run`")
         Team(job.scenario)
     elif (trainer := make_trainer(job.scenario, np.random.default_rng(0))).algorithm not in ("dqn", "a3c"):
         if job.study.kind == "resilience":
             raise InputError("learning.algorithm: a resilience study needs dqn or a3c")
     elif job.arm == SHARED:
+        for key in ("step", "episode", "every"):
+            if job.study.perturbation.get(key):
+                raise InputError(
+                    f"perturbation.{key}: a study perturbs once, after `settle_steps`; remove it"
+                )
         _perturb(cast("IndependentTrainer", trainer).world, job, max(job.study.k), 0)
 
 
 def work(job: Job, shared_policy: bytes = b"") -> tuple[list[Row], bytes]:
     """Returns the job's rows and, from a shared training, its policy."""
+    _require_unchanged(job)
+    done = _work(job, shared_policy)
+    _require_unchanged(job)
+    return done
+
+
+def _require_unchanged(job: Job) -> None:
+    if name := changed_input(job.inputs, input_digests(job.scenario, job.trains)):
+        raise InputError(
+            f"{job.study.name}: {name} changed while the study ran, or differs on a cluster's node. "
+            "Put the earlier contents back, and run the same command to go on"
+        )
+
+
+def _work(job: Job, shared_policy: bytes) -> tuple[list[Row], bytes]:
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "policy.safetensors")
         if job.waits:

@@ -1,18 +1,20 @@
 """Running a study into a folder. Finished jobs are kept, so running it again goes on where it stopped."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import groupby
 from pathlib import Path
 
+from safetensors.numpy import load
 from tensorboardX import SummaryWriter
 
 from hushfleet.errors import InputError
-from hushfleet.files import read_yaml, sole_use, write_atomically, yaml_text
-from hushfleet.loading import load_scenario
-from hushfleet.results import SCENARIO, claim_folder
-from hushfleet.settings import check
+from hushfleet.files import sole_use, write_atomically, yaml_text
+from hushfleet.learning.storage import restore
+from hushfleet.learning.unrecorded import same_arrays
+from hushfleet.results import claim_folder
 from hushfleet.studies.jobs import SHARED, Job, jobs_of
 from hushfleet.studies.results import (
     RESULTS,
@@ -24,8 +26,10 @@ from hushfleet.studies.results import (
     read_rows,
     write_rows,
 )
+from hushfleet.studies.resuming import record_inputs, require_same_inputs
 from hushfleet.studies.study import Study
-from hushfleet.studies.workers import local_workers, ray_workers
+from hushfleet.studies.unused_keys import refuse_unused
+from hushfleet.studies.workers import Workers, local_workers, ray_workers
 
 
 def run_study(
@@ -37,44 +41,63 @@ def run_study(
 ) -> Results:
     """`on_progress` is told how many jobs have finished, and how many there are."""
     jobs, folder = jobs_of(study), Path(out).expanduser().resolve()
+    refuse_unused(jobs)
     if not is_study(folder):
         claim_folder(folder, jobs[0].scenario)
     with sole_use(folder):
-        _adopt(study, jobs[0], folder)
+        finished = [job for job in jobs if _file(folder, job).exists()]
         todo = [job for job in jobs if not _file(folder, job).exists()]
-        running: dict[Future, Job] = {}
+        unrecorded = require_same_inputs(folder, jobs, finished) if is_study(folder) else {}
+        # Jobs repeat exactly, so doing one again shows whether an input with no record has changed.
+        doubtful = [job for job in finished if job.arm in unrecorded]
+        if not doubtful:
+            _adopt(folder, jobs)
+        done, left = len(finished) - len(doubtful), Counter(job.seed for job in todo)
         with ray_workers(ray) if ray else local_workers(workers) as pool:
-            while todo or running:
-                on_progress(len(jobs) - len(todo) - len(running), len(jobs))
-                ready = [job for job in todo if not job.waits or _policy(folder, job).exists()]
-                for job in ready[: pool.size - len(running)]:
-                    todo.remove(job)
-                    running[pool.submit(job, _policy(folder, job).read_bytes() if job.waits else b"")] = job
-                if not running:
-                    raise InputError(
-                        f"{_policy(folder, todo[0])}: is missing; delete its .csv to train it again"
-                    )
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    job = running.pop(future)
-                    _keep(folder, job, *future.result())
-                    if not any(other.seed == job.seed for other in (*todo, *running.values())):
-                        _gather(folder, jobs)
+            on_progress(done, len(jobs))
+            for job, rows, policy in _work_through(doubtful, pool, folder):
+                _require_repeat(folder, job, rows, policy, unrecorded[job.arm])
+                on_progress(done := done + 1, len(jobs))
+            if doubtful:
+                _adopt(folder, jobs)
+            for job, rows, policy in _work_through(todo, pool, folder):
+                _keep(folder, job, rows, policy)
+                left[job.seed] -= 1
+                if not left[job.seed]:
+                    _gather(folder, jobs)
+                on_progress(done := done + 1, len(jobs))
         _gather(folder, jobs)
     return read_results(folder)
 
 
-def _adopt(study: Study, first: Job, folder: Path) -> None:
-    if is_study(folder):
-        earlier = check(Study, read_yaml(folder / STUDY), str(folder / STUDY))
-        grown = earlier.model_copy(update={"seeds": max(earlier.seeds, study.seeds)})
-        changed = [key for key in Study.model_fields if getattr(grown, key) != getattr(study, key)]
-        if list(earlier.arms) != list(study.arms):
-            changed.append("arms")
-        if load_scenario(folder / SCENARIO) != first.scenario:
-            changed.append("scenario")
-        if changed:
-            raise InputError(f"{folder}: holds a study with another `{changed[0]}`. Only `seeds` may grow")
-    write_atomically(folder / STUDY, yaml_text(study.model_dump(mode="json")).encode())
+def _work_through(jobs: list[Job], pool: Workers, folder: Path) -> Iterator[tuple[Job, list[Row], bytes]]:
+    todo, running = list(jobs), dict[Future, Job]()
+    while todo or running:
+        ready = [job for job in todo if not job.waits or _has_policy(folder, job)]
+        for job in ready[: pool.size - len(running)]:
+            todo.remove(job)
+            running[pool.submit(job, _policy(folder, job).read_bytes() if job.waits else b"")] = job
+        if not running:
+            raise InputError(f"{_policy(folder, todo[0])}: is missing; delete its .csv to train it again")
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            rows, policy = future.result()
+            yield running.pop(future), rows, policy
+
+
+def _require_repeat(folder: Path, job: Job, rows: list[Row], policy: bytes, unrecorded: str) -> None:
+    same = rows == read_rows(_file(folder, job))
+    if policy and _has_policy(folder, job):
+        same &= same_arrays(load(policy), restore(_policy(folder, job), "policy")[0])
+    if not same:
+        raise InputError(
+            f"{_file(folder, job)}: this job now gives other results, so {unrecorded} may have changed. "
+            "Put the earlier contents back, or give --out a new folder"
+        )
+
+
+def _adopt(folder: Path, jobs: list[Job]) -> None:
+    record_inputs(folder, jobs)
+    write_atomically(folder / STUDY, yaml_text(jobs[0].study.model_dump(mode="json")).encode())
     (folder / "jobs").mkdir(exist_ok=True)
 
 
@@ -85,6 +108,11 @@ def _file(folder: Path, job: Job) -> Path:
 
 def _policy(folder: Path, job: Job) -> Path:
     return _file(folder, job._replace(arm=SHARED)).with_suffix(".safetensors")
+
+
+def _has_policy(folder: Path, job: Job) -> bool:
+    """A policy whose job never finished may come from other inputs."""
+    return _policy(folder, job).exists() and _file(folder, job._replace(arm=SHARED)).exists()
 
 
 def _keep(folder: Path, job: Job, rows: list[Row], policy: bytes) -> None:
