@@ -15,19 +15,19 @@ import torch
 from hushfleet.comms.confusion import reward_error
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import sample, schedules
+from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.independent import IndependentTrainer
 from hushfleet.learning.networks import Trainable, open_device
 from hushfleet.learning.policy import Layers
 from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought
 from hushfleet.learning.returns import lambda_returns
 from hushfleet.learning.speakers import CREDIT_WORLDS
-from hushfleet.learning.tasks import episode_length
 from hushfleet.scenario import Scenario
 
 UNROLL = 20  # steps between updates
 VALUE_WEIGHT, REWARD_WEIGHT = 0.5, 0.5
 
-_forked: "A3cTrainer | None" = None
+_forked: A3cTrainer | None = None
 
 
 class Moment(NamedTuple):
@@ -50,7 +50,6 @@ class A3cTrainer(IndependentTrainer):
             )
         self._device = open_device(self.learning.device)
         self.network = Trainable(self.start.layers, self._device)
-        self._horizon = episode_length(scenario)
 
     def fresh_layers(self) -> tuple[Layers, int]:
         world, encode = self.world, self.encode
@@ -81,7 +80,7 @@ class A3cTrainer(IndependentTrainer):
         state = (torch.zeros(world.agents, world.batch, MEMORY, device=self._device),) * 2
         moments: list[Moment] = []
         with torch.set_grad_enabled(steps is not None):
-            for step in range(1, self._horizon + 1):
+            for _ in episode_steps(self.episode_limit):
                 seen, symbols = self._sense()
                 thought = self._model.think(layers, seen, symbols, *state)
                 actions = sample(_array(thought.logits.softmax(dim=-1)), self.random)
@@ -94,7 +93,7 @@ class A3cTrainer(IndependentTrainer):
                 running = running & ~(outcome.terminated | outcome.truncated)
                 state = thought.hidden, thought.cell
                 moments.append(moment)
-                if len(moments) == UNROLL or step == self._horizon or not running.any():
+                if len(moments) == UNROLL or not running.any():
                     if steps is not None:
                         self._learn(moments, schedules(self.learning, steps + self.played)[1])
                     moments, state = [], (thought.hidden.detach(), thought.cell.detach())

@@ -9,12 +9,12 @@ from hushfleet.comms.experience import Experience, stack, transition_bytes
 from hushfleet.comms.protocols import sharing_of
 from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
 from hushfleet.learning.dqn import Dqn
+from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.independent import IndependentTrainer
 from hushfleet.learning.networks import initial_layers
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import CREDIT_WORLDS
 from hushfleet.learning.storage import Arrays
-from hushfleet.learning.tasks import episode_length
 from hushfleet.scenario import Scenario
 
 ROUND_STEPS = 200
@@ -36,15 +36,12 @@ class DqnTrainer(IndependentTrainer):
         return initial_layers(sizes, self.world.agents, self.random), self.encode.size
 
     def play(self, steps: int | None) -> None:
+        """A round lasts until every world has ended an episode, so that late steps are learned from too."""
         world, learning, channel = self.world, self.learning, self.scenario.channel
-        length = (
-            episode_length(self.scenario)
-            if steps is None
-            else max(ROUND_STEPS, 2 * (channel.window + channel.delay))
-        )
-        running = np.ones(world.batch, np.bool_)
+        shortest = max(ROUND_STEPS, 2 * (channel.window + channel.delay))
+        running, in_first_episode = np.ones((2, world.batch), np.bool_)
         window: list[Experience] = []
-        for _ in range(length):
+        for step in episode_steps(self.episode_limit and max(self.episode_limit, shortest)):
             epsilon, rate = (0.0, 0.0) if steps is None else schedules(learning, steps + self.played)
             policy, seen = self.dqn.policy(), self.observe()
             features = self.encode(seen)
@@ -69,6 +66,9 @@ class DqnTrainer(IndependentTrainer):
                 self._share(policy, lived, np.array(surprising), window)
             self.dqn.update(learning.batch, rate, self.random)
             world.reset(ended)
+            in_first_episode &= ~ended
+            if step >= shortest and not in_first_episode.any():
+                break
 
     def snapshot(self) -> Arrays:
         arrays = super().snapshot()

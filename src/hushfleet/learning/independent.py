@@ -10,10 +10,12 @@ from hushfleet.comms.symbols import VOCABULARY
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
 from hushfleet.learning.airwaves import Airwaves
+from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.features import Encoder, fit_of, flat_observations
 from hushfleet.learning.networks import Trainable
-from hushfleet.learning.policy import Layers, Policy, load_policy
+from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import Speakers, speaker_layers
+from hushfleet.learning.starting import starting_policy
 from hushfleet.learning.storage import Arrays
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
@@ -34,6 +36,7 @@ class IndependentTrainer(ABC):
         if scenario.priors:
             raise InputError("priors: only QMIX takes them; set learning.algorithm=qmix or priors=false")
         self.scenario, self.learning, self.random = scenario, scenario.learning, random
+        self.episode_limit = episode_limit(scenario)
         self.world = make_world(scenario, scenario.learning.worlds)
         require_protocol(scenario, self.algorithm, self.world)
         signalling = signalling_of(scenario)
@@ -63,7 +66,8 @@ class IndependentTrainer(ABC):
         rates = self._rates()
         if not self.speakers:
             del rates["bytes_per_step"]  # transitions are shared only while learning
-        return {"return_per_agent": self.reward / episodes, "episodes": episodes} | rates
+        totals = {"return_per_agent": self.reward, "steps_per_episode": self.played}
+        return {name: total / episodes for name, total in totals.items()} | {"episodes": episodes} | rates
 
     def observe(self) -> np.ndarray:
         """Observations, followed by the symbols heard."""
@@ -112,12 +116,7 @@ class IndependentTrainer(ABC):
         speaker = speaker_layers(speaker_inputs, agents, self.random) if talks else []
         if not learning.start:
             return Policy(self.algorithm, layers, fit, learning.reward_scale, speaker=speaker)
-        start = load_policy(learning.start)
-        start.require_fit(fit, learning.start)
-        if start.algorithm != self.algorithm:
-            raise InputError(
-                f"learning.start: this is a {start.algorithm} policy, not a {self.algorithm} one"
-            )
+        start = starting_policy(learning, self.algorithm, fit)
         if start.speaker and not talks:
             raise InputError(
                 f"learning.start: this policy listens to symbols; set protocol to one of {symbol_protocols()}"

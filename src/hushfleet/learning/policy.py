@@ -42,7 +42,7 @@ class Policy:
             raise InputError(f"policy: this robot cannot carry the memory of a {self.algorithm} policy")
         return perceptron(self.layers, features) / self.reward_scale
 
-    def of_robot(self, index: int) -> "Policy":
+    def of_robot(self, index: int) -> Policy:
         """The networks that a robot carries: its own, or the team's shared one."""
         own = slice(0, 1) if len(self.layers[0][0]) == 1 else slice(index, index + 1)
         layers, speaker = (

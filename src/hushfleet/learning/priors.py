@@ -19,6 +19,7 @@ TOP_SPEED = TIME_STEP * FORCE / (1 - VELOCITY_KEPT)
 LEAD_S = 0.25
 NUDGES = 0.06 * np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 SEARCH_BUDGET = 200_000
+MAX_STEPS, MAX_POSITIONS = 100_000, 2**25  # of one blueprint, and in a batch of them
 
 
 class Rollout(NamedTuple):
@@ -48,6 +49,12 @@ def _millimetres(points: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 class Convention:
     def __init__(self, scenario: SpreadScenario, batch: int) -> None:
+        most = min(MAX_STEPS, MAX_POSITIONS // (batch * scenario.agents))
+        if scenario.episode_steps > most:
+            raise InputError(
+                f"{scenario.name}: episode_steps: a blueprint covers a whole episode, and there is room for"
+                f" {most:,} steps; lower episode_steps, agents or learning.worlds"
+            )
         self.roadmap = spread_roadmap(scenario)
         self._steps, self._frozen = scenario.episode_steps, scenario.frozen_priors
         self._model = Spread(

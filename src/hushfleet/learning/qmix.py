@@ -1,18 +1,19 @@
 """QMIX (Rashid et al. 2018): one agent network for the team, a monotonic mixer, and TD(lambda) targets."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 
+from hushfleet.comms.protocols import require_protocol
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import epsilon_greedy, schedules
 from hushfleet.learning.actors import GruActor
+from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
+from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.networks import TensorLayers, Trainable, forward, initial_layers, open_device
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.recurrent import gru, gru_layers
-from hushfleet.learning.replay import Replay
 from hushfleet.learning.returns import lambda_returns
+from hushfleet.learning.starting import starting_policy
 from hushfleet.learning.storage import Arrays
 from hushfleet.learning.tasks import Task, task_type
 from hushfleet.scenario import Scenario
@@ -20,17 +21,7 @@ from hushfleet.scenario import Scenario
 MIXER_WIDTH = 16
 HYPER_WIDTH = 64
 MIXER_LAYERS = 2
-
-
-class Episodes(NamedTuple):
-    """Arrays [episodes, steps, ...]. Features and states have one step more than the rest."""
-
-    features: np.ndarray
-    states: np.ndarray
-    actions: np.ndarray
-    rewards: np.ndarray
-    terminated: np.ndarray
-    running: np.ndarray  # False in the padding after an episode's end
+MAX_ROUND_BYTES = 2**30
 
 
 def mixer_layers(state_size: int, agents: int, random: np.random.Generator) -> Layers:
@@ -49,13 +40,22 @@ def mix(hypernetwork: TensorLayers, values: torch.Tensor, states: torch.Tensor) 
     return (torch.nn.functional.elu(hidden) * second.abs()).sum(dim=1) + offset[:, 0] + values.sum(dim=1)
 
 
+def _require_room(features: np.ndarray, steps: int) -> None:
+    if features.nbytes * steps > MAX_ROUND_BYTES:
+        raise InputError(
+            f"learning.worlds: {len(features):,} episodes of {steps:,} steps would take over 1 GiB;"
+            " lower learning.worlds or episode_steps"
+        )
+
+
 def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.random.Generator) -> Episodes:
+    """One episode in each world, padded to the longest of them."""
     task.reset(seed)
     features, states, steps = [task.features()], [task.state()], []
     batch, agents, size = features[0].shape
     running = np.ones(batch, np.bool_)
     act = GruActor(policy) if policy.algorithm == "qmix-gru" else policy.values
-    for _ in range(task.horizon):
+    for step in episode_steps(task.horizon):
         values = act(features[-1].reshape(1, -1, size)).reshape(batch, agents, -1)
         actions = epsilon_greedy(values, epsilon, random)
         rewards, terminated, truncated = task.advance(actions)
@@ -63,6 +63,10 @@ def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.rando
         running = running & ~(terminated | truncated)
         features.append(task.features())
         states.append(task.state())
+        if not running.any():
+            break
+        if not task.horizon:
+            _require_room(features[0], step)
     return Episodes(*(np.stack(arrays, axis=1) for arrays in (features, states, *zip(*steps, strict=True))))
 
 
@@ -74,19 +78,20 @@ class QmixTrainer:
         self._learning = learning = scenario.learning
         self.algorithm = "qmix-gru" if learning.recurrent else "qmix"
         self._task = task = task_type(scenario)(scenario, learning.worlds)
+        if scenario.world != "warehouse":  # there the robots speak for themselves, whatever steers them
+            require_protocol(scenario, "qmix", task.world)
         self._device = open_device(learning.device)
         task.reset(0)
         _, agents, size = task.features().shape
-        if 4 * learning.worlds * task.horizon * agents * size > 2**30:
-            raise InputError("learning.worlds: one round of episodes would take over 1 GiB; use fewer worlds")
-        if learning.start:
-            raise InputError("learning.start: a QMIX policy holds no mixer to go on from; use --resume")
-        if learning.recurrent:
+        _require_room(task.features(), task.horizon or 1)
+        if learning.start:  # a policy holds no mixer, so that is learned anew
+            agent = starting_policy(learning, self.algorithm, task.fit).layers
+        elif learning.recurrent:
             agent = gru_layers(size, learning.hidden[0], task.action_count, random)
         else:
             agent = initial_layers([size, *learning.hidden, task.action_count], 1, random)
         self._network = Trainable(agent + mixer_layers(task.state().shape[1], agents, random), self._device)
-        self._replay = Replay(max(1, learning.replay // task.horizon))
+        self._replay = EpisodeReplay(learning.replay)
 
     def policy(self) -> Policy:
         return Policy(self.algorithm, self._network.arrays()[:-MIXER_LAYERS], self._task.fit)
@@ -97,9 +102,9 @@ class QmixTrainer:
         epsilon, rate = schedules(learning, steps)
         played = play(task, self.policy(), int(random.integers(2**32, 2**62)), epsilon, random)
         self._replay.add(played)
-        batch = max(1, learning.batch // task.horizon)
+        batch = self._replay.episodes_in(learning.batch)
         for _ in range(max(1, round(learning.reuse * learning.worlds / batch))):
-            self.learn(Episodes(*self._replay.sample(batch, random)), rate)
+            self.learn(self._replay.sample(batch, random), rate)
         return steps + int(played.running.sum()), _figures(task, played)
 
     def learn(self, episodes: Episodes, rate: float) -> None:
@@ -143,7 +148,9 @@ class QmixTrainer:
 
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
         task = task_type(self._scenario)(self._scenario, episodes)
-        return _figures(task, play(task, self.policy(), seed, 0.0, self._random)) | {"episodes": episodes}
+        played = play(task, self.policy(), seed, 0.0, self._random)
+        length = float(played.running.sum() / episodes)
+        return _figures(task, played) | {"episodes": episodes, "steps_per_episode": length}
 
     def snapshot(self) -> Arrays:
         return self._network.snapshot() | self._replay.snapshot("replay")

@@ -43,6 +43,9 @@ class Replay:
         """Writable views of the rows in use."""
         return [column[: len(self)] for column in self._columns]
 
+    def oldest_first(self) -> list[np.ndarray]:
+        return self.take(np.arange(self._added - len(self), self._added) % self._capacity)
+
     def snapshot(self, name: str) -> Arrays:
         columns = {f"{name}.{index}": column for index, column in enumerate(self.columns())}
         return columns | {f"{name}.counts": np.array([self._added, len(self._columns)])}

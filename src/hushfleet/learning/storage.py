@@ -40,7 +40,7 @@ def restore(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
         found, newer = header["kind"], header["version"] > FORMAT_VERSION
         if not newer and header["crc"] != _checksum(arrays):
             raise ValueError
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except SafetensorError, KeyError, TypeError, ValueError:
         raise InputError(f"{path}: corrupt, or not a {kind} that `hushfleet train` wrote") from None
     if found != kind:
         raise InputError(f"{path}: this is a {found}, not a {kind}")

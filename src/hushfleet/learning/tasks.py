@@ -6,29 +6,15 @@ from typing import Any
 import numpy as np
 
 from hushfleet.errors import InputError
+from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.features import SharedView, flat_observations
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
-from hushfleet.worlds.base import IDLE
 
 TASKS = {
     "spread": "hushfleet.learning.spread_task:SpreadTask",
     "warehouse": "hushfleet.team.warehouse.training:WarehouseTask",
 }
-LONGEST_EPISODE = 1000  # assumed of a world that does not say
-
-
-def episode_length(scenario: Scenario) -> int:
-    """The scenario's limit, or for a user's own world, the step at which it truncates an idle team."""
-    if stated := getattr(scenario, "episode_steps", None):
-        return stated
-    world = make_world(scenario)
-    world.seed(0)
-    world.reset()
-    for step in range(1, LONGEST_EPISODE):
-        if world.advance(np.full((1, world.agents), IDLE)).truncated[0]:
-            return step
-    return LONGEST_EPISODE
 
 
 class Task:
@@ -41,7 +27,7 @@ class Task:
         self.view = self.view_type(scenario, self.world)
         self.fit: dict[str, Any] = self.view.fit
         self.action_count = self.world.action_count
-        self.horizon: int = episode_length(scenario)
+        self.horizon = episode_limit(scenario)
         self.plan: np.ndarray | None = None
         self.step = 0
 

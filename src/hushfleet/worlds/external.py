@@ -6,6 +6,7 @@
   Gymnasium does it, and padded with zeros.
 - An agent that is idle, or picks an action beyond its own space, takes `idle_action`.
 - The episode ends when no agent is left. It counts as truncated if one of the last was cut short.
+  With `episode_steps`, it is also truncated after that many steps.
 - Utility is the mean reward. The state is the environment's if it has a `state_space`, or else all
   observations.
 """
@@ -22,7 +23,7 @@ from hushfleet.records import Scene
 from hushfleet.registry import imported
 from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import Outcome, Senses, World
-from hushfleet.worlds.keys import unused
+from hushfleet.worlds.keys import EpisodeSteps, unused
 
 
 def _build(path: str, options: Any) -> ParallelEnv:
@@ -41,6 +42,7 @@ def _build(path: str, options: Any) -> ParallelEnv:
 class ExternalScenario(Scenario):
     options: dict[str, JsonValue] = Field({})
     idle_action: int = Field(0, ge=0)
+    episode_steps: EpisodeSteps | None = None  # for an environment that might never end one
 
     _no_map = unused("map", "pass an environment's own settings under `options`")
     _no_sensing = unused("sensing", "pass an environment's own settings under `options`")
@@ -81,6 +83,7 @@ class External(World):
         self._spaces = [self.envs[0].observation_space(name) for name in self._names]
         self.senses = self._common_senses()
         self._seen: np.ndarray = np.zeros((batch, self.agents, *self.senses.shape), self.senses.dtype)
+        self._limit, self._steps = scenario.episode_steps, [0] * batch
         self._seeds: list[int | None] = [None] * batch
         self._terminated, self._truncated = np.zeros(batch, np.bool_), np.ones(batch, np.bool_)
 
@@ -90,7 +93,7 @@ class External(World):
     def reset(self, which: np.ndarray | None = None) -> None:
         for index in range(self.batch) if which is None else np.flatnonzero(which).tolist():
             self._store(index, self.envs[index].reset(seed=self._seeds[index])[0])
-            self._seeds[index] = None
+            self._seeds[index], self._steps[index] = None, 0
             self._terminated[index] = self._truncated[index] = False
 
     def advance(self, actions: np.ndarray) -> Outcome:
@@ -107,9 +110,12 @@ class External(World):
             seen, earned, terminations, truncations, _ = env.step(chosen)
             self._store(index, seen)
             rewards[index] = [earned.get(name, 0.0) for name in self._names]
+            self._steps[index] += 1
             if all(terminations.get(name) or truncations.get(name) for name in env.agents):
                 cut_short = any(cut and not terminations.get(name) for name, cut in truncations.items())
                 self._terminated[index], self._truncated[index] = not cut_short, cut_short
+            elif self._steps[index] == self._limit:
+                self._truncated[index] = True
         ended = self._terminated.copy(), self._truncated.copy()
         return Outcome(
             rewards, *ended, rewards.mean(axis=1, dtype=np.float64), np.zeros(self.batch, np.int64)

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.tasks import Task
 from hushfleet.planning.distances import atlas_of
 from hushfleet.scenario import Scenario
@@ -60,9 +61,9 @@ class WarehouseTask(Task):
         keys = warehouse_keys(scenario)
         self.fit = FIT
         self.action_count = len(Manoeuvre)
-        self.horizon = keys.episode_steps or keys.steps
+        self.horizon = self._last_step = episode_limit(keys) or keys.steps
         # The task ends its episodes itself, so that their last step is not a fresh start.
-        own = {"episode_steps": self.horizon + 1, "policy": "blueprint", "perturbations": []}
+        own = {"episode_steps": self._last_step + 1, "policy": "blueprint", "perturbations": []}
         self._scenario = keys.model_copy(update=own)
         self._batch = batch
         self._episodes: list[_Episode] = []
@@ -84,7 +85,7 @@ class WarehouseTask(Task):
         played = [episode.advance(own) for episode, own in zip(self._episodes, actions.tolist(), strict=True)]
         rewards, terminated = map(np.array, zip(*played, strict=True))
         self.step += 1
-        return rewards, terminated, ~terminated & (self.step >= self.horizon)
+        return rewards, terminated, ~terminated & (self.step >= self._last_step)
 
     def metrics(self) -> dict[str, float]:
         return {"goals": float(np.mean([episode.tally.utility for episode in self._episodes]))}
