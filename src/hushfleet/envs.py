@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hushfleet.loading import load_scenario
+from hushfleet.effects import Use, require_effect
+from hushfleet.loading import dotted, load_scenario
 from hushfleet.registry import WORLDS
 from hushfleet.scenario import Scenario
 from hushfleet.worlds import world_type
@@ -15,13 +16,16 @@ if TYPE_CHECKING:
 
 def _scenario(name_or_path: str | Path, keys: dict[str, Any]) -> Scenario:
     """A world's own name means the plain world, without what its shipped scenario does to a team."""
+    keywords = dotted(keys, str(name_or_path))
     if isinstance(name_or_path, str) and name_or_path.lower() in WORLDS:
         sensing = world_type(name_or_path).scenario_type.model_fields["sensing"].default
         keys = {"sensing": sensing, "perturbations": []} | keys
-    return load_scenario(name_or_path, keys)
+    scenario = load_scenario(name_or_path, keys)
+    require_effect(scenario, Use.ENV, keywords)
+    return scenario
 
 
-def parallel_env(name_or_path: str | Path, *, render_mode: str | None = None, **keys: Any) -> "WorldEnv":
+def parallel_env(name_or_path: str | Path, *, render_mode: str | None = None, **keys: Any) -> WorldEnv:
     """A scenario's world as a PettingZoo `ParallelEnv`. Keywords override the scenario's keys."""
     from hushfleet.worlds.parallel_env import WorldEnv
 

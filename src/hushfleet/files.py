@@ -1,7 +1,9 @@
 """Reading the files that users write, and writing ours safely."""
 
+import errno
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import StringIO
@@ -29,8 +31,15 @@ def full_path(path: str | Path, folder: Path) -> Path:
     return full
 
 
+def require_regular_file(path: Path) -> None:
+    """A device or a pipe has no size to check, and reading one may never end."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, "not a regular file; name a file, not a folder, a device or a pipe")
+
+
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     try:
+        require_regular_file(path)
         if path.stat().st_size > limit:
             raise InputError(f"{path}: larger than the limit of {limit // 2**20} MiB")
         return path.read_text(encoding="utf-8-sig")

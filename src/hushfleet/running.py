@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hushfleet.bags import views
 from hushfleet.bags.writer import BagWriter
+from hushfleet.effects import Use, require_effect
 from hushfleet.maps import Grid
 from hushfleet.records import Step
 from hushfleet.results import BAG, claim_folder, read_summary, write_summary
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from hushfleet.field.loop import FieldTeam
 
 
-def make_team(scenario: Scenario) -> "Team | FieldTeam":
+def make_team(scenario: Scenario) -> Team | FieldTeam:
+    """The team for a run, unless the scenario cannot be run as it is written."""
+    require_effect(scenario, Use.RUN)
     if not scenario.base:
         return Team(scenario)
     from hushfleet.field.loop import FieldTeam

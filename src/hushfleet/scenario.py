@@ -1,6 +1,7 @@
 """The typed scenario. Each world adds its own keys in a subclass."""
 
 import math
+import sys
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
@@ -49,7 +50,7 @@ class Learning(Settings):
     """How `hushfleet train` learns, and whether robots go on learning during a run."""
 
     algorithm: Annotated[str, _one_of(LEARNERS)] = "dqn"
-    start: str | None = None  # DQN, A3C: a policy to go on from, at a constant rate and exploration
+    start: str | None = None  # a policy to go on from, at a constant rate and exploration
     steps: int = Field(1_000_000, ge=1)  # summed over the worlds
     worlds: int = Field(64, ge=1, le=16_384)
     hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([128, 128], min_length=1, max_length=8)
@@ -132,7 +133,11 @@ class Scenario(Settings):
     def _sensing_is_named_or_a_radius(cls, value: Any) -> Any:
         if isinstance(value, str) and value.lower() in ("none", "full"):
             return value.lower()
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not 0 <= value <= sys.float_info.max
+        ):
             raise ValueError(f"give `none`, `full` or a radius of 0 or more, not {value!r}")
         return value
 

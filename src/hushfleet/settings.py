@@ -1,7 +1,7 @@
 """The base of everything that users configure, and how its errors are worded."""
 
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -39,16 +39,14 @@ class Settings(BaseModel):
         return known
 
 
-Checked = TypeVar("Checked", bound=Settings)
-
-
-def check(kind: type[Checked], values: Any, source: str) -> Checked:
+def check[Checked: Settings](kind: type[Checked], values: Any, source: str) -> Checked:
     """Validate values, or raise one message that names the source, the key and the mend."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        key = ".".join(str(part) for part in first["loc"])
+        # pydantic adds the member of a union that it tried, which is no key.
+        key = ".".join(str(part) for part in first["loc"] if part not in ("str", "int"))
         if first["type"] == "value_error":
             cause = str(first["ctx"]["error"])
         elif first["type"] == "missing":

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from hushfleet.effects import Use, require_effect
 from hushfleet.errors import RunError
 from hushfleet.field.course import make_course
 from hushfleet.results import SUMMARY, claim_folder, read_summary
@@ -25,6 +26,7 @@ def prepare(scenario: Scenario, out: Path | None) -> Path:
 
 def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
     """As `prepare`, for a real robot, to which simulated faults mean nothing."""
+    require_effect(scenario, Use.ROBOT)
     make_course(scenario)
     Team(scenario.model_copy(update={"perturbations": []})).turn()
     ensure_interfaces()

@@ -19,7 +19,7 @@ class Experience(NamedTuple):
     next_observations: np.ndarray
     terminated: np.ndarray
 
-    def pick(self, index: Any) -> "Experience":
+    def pick(self, index: Any) -> Experience:
         return Experience(*(array[index] for array in self))
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from hushfleet.scenario import Channel
 
+_FARTHEST = float(np.finfo(np.float32).max)  # positions are float32
+
 
 def links(
     channel: Channel, step: int, positions: np.ndarray, senders: np.ndarray, random: np.random.Generator
@@ -16,5 +18,5 @@ def links(
     reached = (random.random(shape) >= channel.loss) & (senders[:, None] != np.arange(robots))
     if channel.range is not None:
         offsets = positions[..., senders, None, :] - positions[..., None, :, :]
-        reached &= np.linalg.norm(offsets, axis=-1) <= channel.range
+        reached &= np.linalg.norm(offsets, axis=-1) <= min(channel.range, _FARTHEST)
     return reached

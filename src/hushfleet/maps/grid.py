@@ -40,7 +40,7 @@ class Grid:
         upright = (np.asarray(points, np.float64) - self.origin[:2]) @ self._rotation() / self.resolution
         return np.floor(upright).astype(np.int64) * (1, -1) + (0, self.height - 1)
 
-    def coarsened(self, cell_size: float) -> "Grid":
+    def coarsened(self, cell_size: float) -> Grid:
         """The same place in larger cells, each free only if all that it overlaps is free."""
         scale = cell_size / self.resolution
         if not 1 - _ROUNDING <= scale <= min(self.free.shape) + _ROUNDING:

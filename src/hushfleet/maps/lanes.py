@@ -13,6 +13,7 @@ from hushfleet.files import read_text
 from hushfleet.maps.roadmap import MAX_VERTICES, NO_VERTEX, Roadmap
 
 MAX_LANES_AT_NODE = 16
+MAX_METRES = 1e9
 
 
 def read_graphml(path: Path, cell_size: float) -> Roadmap:
@@ -56,8 +57,12 @@ def _positions(graph: Any, labels: tuple[Any, ...], source: str, spacing: float)
         try:
             x, y = node["pos"] if "pos" in node else (node["x"], node["y"])
             xy[vertex] = np.asarray_chkfinite([float(x), float(y)])
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise InputError(
                 f"{source}: node {labels[vertex]!r} has no position; give every node numbers `x` and `y`"
             ) from None
+        if abs(xy[vertex]).max() > MAX_METRES:
+            raise InputError(
+                f"{source}: node {labels[vertex]!r} is over {MAX_METRES:g} m out; give `x` and `y` in metres"
+            )
     return xy

@@ -1,6 +1,5 @@
 """One entry point for every kind of map."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from hushfleet.maps.text import WALLS, read_movingai_map, read_text_grid
 
 DRAWN_CELL_SIZE = 1.0
 SURVEYED_CELL_SIZE = 0.5  # room for a TurtleBot 4, which is 0.34 m across
+MIN_CELL_SIZE, MAX_CELL_SIZE = 1e-6, 1e6  # positions are recorded as float32
 
 
 def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
@@ -20,8 +20,11 @@ def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
     `cell_size` is in metres. A `map_server` map is coarsened to it (0.5 unless given), and a drawn
     grid is scaled to it (1 unless given).
     """
-    if cell_size is not None and not 0 < cell_size < math.inf:
-        raise InputError(f"cell_size is {cell_size}; it must be a positive number of metres")
+    if cell_size is not None and not MIN_CELL_SIZE <= cell_size <= MAX_CELL_SIZE:
+        raise InputError(
+            f"cell_size: give a positive number of metres, from {MIN_CELL_SIZE:g} to {MAX_CELL_SIZE:g}, "
+            f"not {cell_size:g}"
+        )
     drawn_size = cell_size or DRAWN_CELL_SIZE
     if isinstance(source, Roadmap):
         return source

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hushfleet.errors import InputError
-from hushfleet.files import read_yaml
+from hushfleet.files import read_yaml, require_regular_file
 from hushfleet.maps.grid import Grid
 
 MAX_PIXELS = 2**26
@@ -48,7 +48,7 @@ def read_map_server(path: Path) -> Grid:
 def _number(value: Any, path: Path, key: str, low: float, high: float) -> float:
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if not low <= number <= high:
         raise InputError(f"{path}: `{key}` is {value!r}; it must be a number from {low:g} to {high:g}")
@@ -58,6 +58,7 @@ def _number(value: Any, path: Path, key: str, low: float, high: float) -> float:
 def _read_image(path: Path, named_by: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     """Each pixel's mean of red, green and blue, and whether it is opaque."""
     try:
+        require_regular_file(path)
         with Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise ValueError(f"larger than the limit of {MAX_PIXELS:,} pixels")

@@ -38,7 +38,7 @@ class Roadmap:
     labels: tuple[Hashable, ...] | None = None  # on a lane graph
 
     @classmethod
-    def from_grid(cls, grid: Grid) -> "Roadmap":
+    def from_grid(cls, grid: Grid) -> Roadmap:
         """Number the free cells in reading order and join them four ways."""
         count = int(grid.free.sum())
         if not 0 < count <= MAX_VERTICES:
@@ -54,7 +54,7 @@ class Roadmap:
     def __len__(self) -> int:
         return len(self.neighbours)
 
-    def closing(self, vertices: Iterable[int]) -> "Roadmap":
+    def closing(self, vertices: Iterable[int]) -> Roadmap:
         """This roadmap with no way into or out of `vertices`. The numbering and `grid` stay as they are."""
         closed = self.closed.copy()
         closed[list(vertices)] = True
@@ -73,7 +73,7 @@ class Roadmap:
             x, y = (int(number) for number in place)
             if (x, y) != tuple(place):
                 raise ValueError
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise InputError(f"{place!r} is not a cell; write two whole numbers, [x, y]") from None
         height, width = self.vertex_at.shape
         if not (0 <= x < width and 0 <= y < height):
@@ -100,7 +100,7 @@ class Roadmap:
         return {_label_text(label): vertex for vertex, label in enumerate(self.labels or ())}
 
 
-def lane_matrix(exits: NDArray[np.int32]) -> "csr_array":
+def lane_matrix(exits: NDArray[np.int32]) -> csr_array:
     """A table of neighbours as the adjacency matrix that SciPy's graph routines take."""
     from scipy.sparse import csr_array  # slow to import
 

@@ -7,6 +7,7 @@ import numpy as np
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, stack, unpack
 from hushfleet.comms.protocols import sharing_of
+from hushfleet.extras import require_learn
 from hushfleet.knowledge import Broadcast
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.policy import Policy
@@ -35,7 +36,8 @@ class DqnRobot(Robot):
         self._exploration = 0.0 if policy else 1.0
         self.learner = None
         if team and policy and scenario.learning.online:
-            from hushfleet.learning.dqn import Dqn  # only a robot that learns pays for torch
+            require_learn("`learning.online`", "torch")
+            from hushfleet.learning.dqn import Dqn
 
             self.learner = Dqn(policy, self._encode, scenario, world, device="cpu")
             policy = self.learner.policy()

@@ -2,6 +2,7 @@
 
 from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
 from hushfleet.errors import InputError
+from hushfleet.extras import require_learn
 from hushfleet.learning.features import fit_of
 from hushfleet.learning.policy import load_policy
 from hushfleet.scenario import Scenario
@@ -35,7 +36,8 @@ def robot_for_policy(scenario: Scenario, index: int) -> Robot:
     if scenario.learning.online:
         raise InputError("learning.online: only a DQN learns during a run; set learning.online=false")
     if policy and algorithm == "a3c":
-        from hushfleet.team.a3c_robot import A3cRobot  # imports torch
+        require_learn("an A3C policy", "torch")
+        from hushfleet.team.a3c_robot import A3cRobot
 
         return A3cRobot(scenario, index, world, policy)
     return SilentRobot(scenario, index, world, policy)

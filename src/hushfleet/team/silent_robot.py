@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hushfleet.extras import require_learn
 from hushfleet.knowledge import Blueprint, Broadcast, Knowledge
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.tasks import task_type
@@ -16,7 +17,8 @@ from hushfleet.worlds.base import World
 def _actor(policy: Policy) -> Callable[[np.ndarray], np.ndarray]:
     if policy.algorithm == "qmix":
         return policy.values
-    from hushfleet.learning.actors import GruActor  # only a recurrent policy pays for torch
+    require_learn("a recurrent policy", "torch")
+    from hushfleet.learning.actors import GruActor
 
     return GruActor(policy)
 

@@ -45,7 +45,7 @@ class World(ABC):
     perturbation_kinds: ClassVar[tuple[str, ...]] = ("breakdown",)
     senses: Senses
     action_count: int
-    layout: "Layout"
+    layout: Layout
 
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.agents = scenario.agents
@@ -76,7 +76,7 @@ class World(ABC):
     def scene(self, index: int = 0) -> Scene:
         """Where robots and items are, in metres in the map frame."""
 
-    def grid(self) -> "Grid | None":
+    def grid(self) -> Grid | None:
         """The walls as they are now, or None for a world that has no grid."""
         return None
 
@@ -84,7 +84,7 @@ class World(ABC):
         """The vertex of `layout.roadmap` on which each robot stands, as integers [batch, agents]."""
         raise NotImplementedError
 
-    def rearrange(self, layout: "Layout") -> None:
+    def rearrange(self, layout: Layout) -> None:
         """Make an already checked layout `self.layout`, for the whole batch, from now on and across resets.
 
         In a batch of one, no robot stands on a place that closes. In a larger batch some may, and they
@@ -92,6 +92,6 @@ class World(ABC):
         """
         raise NotImplementedError
 
-    def mdp(self, layout: "Layout") -> "Mdp":
+    def mdp(self, layout: Layout) -> Mdp:
         """What one robot faces under a layout, state by state, for the `song` distance."""
         raise InputError("measure: this world has too many states to list for `song`; use `share` or `edits`")

@@ -29,8 +29,8 @@ class ScheduledWorld:
         return self._schedule.inject(check(Perturbation, keys, "perturb"))
 
     def _begin(self, seed: int | None) -> list[str]:
-        if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
-            raise InputError(f"seed: give a whole number of 0 or more, not {seed!r}")
+        if seed is not None and (not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63):
+            raise InputError(f"seed: give a whole number from 0 to 2**63 - 1, not {seed!r}")
         if seed is None and self._started:
             self._episodes += self.world.batch
         else:

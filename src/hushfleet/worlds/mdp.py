@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hushfleet.errors import InputError
+from hushfleet.extras import require_learn
 from hushfleet.worlds.base import IDLE, World
 from hushfleet.worlds.layout import Layout
 
@@ -27,7 +28,7 @@ class Mdp(NamedTuple):
     possible: np.ndarray  # bool [states]; a state inside a wall is not
 
     @classmethod
-    def from_tables(cls, transitions: ArrayLike, rewards: ArrayLike) -> "Mdp":
+    def from_tables(cls, transitions: ArrayLike, rewards: ArrayLike) -> Mdp:
         """From probabilities [states, actions, states] and expected rewards [states, actions]."""
         chances, pay = np.asarray(transitions, np.float64), np.asarray(rewards, np.float64)
         if pay.ndim != 2 or not pay.size or chances.shape != (*pay.shape, len(pay)):
@@ -68,6 +69,7 @@ def _pairs_that_matter(first: Mdp, second: Mdp) -> np.ndarray:
 
 
 def _kantorovich(first: np.ndarray, second: np.ndarray, costs: np.ndarray) -> Any:
+    require_learn("the `song` measure", "ot")
     from ot import emd2
 
     return emd2(first, second, costs, check_marginals=False, center_dual=False)

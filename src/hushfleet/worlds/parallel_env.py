@@ -95,7 +95,7 @@ class WorldEnv(ScheduledWorld, ParallelEnv):
         for number, name in enumerate(self.agents):
             try:
                 action = index(actions[name])
-            except (KeyError, TypeError, IndexError):
+            except KeyError, TypeError, IndexError:
                 action = -1
             if not 0 <= action < count:
                 raise InputError(

@@ -21,7 +21,7 @@ class Plan(NamedTuple):
     short_id: int
 
     @classmethod
-    def of(cls, knowledge: Knowledge, blueprint: Blueprint) -> "Plan":
+    def of(cls, knowledge: Knowledge, blueprint: Blueprint) -> Plan:
         shape = (-1, blueprint.robots)
         vertices, numbers = blueprint.vertices.reshape(shape), blueprint.goal_numbers.reshape(shape)
         return cls(blueprint.step, vertices, numbers, set(knowledge.closed.tolist()), blueprint.short_id)

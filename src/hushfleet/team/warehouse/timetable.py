@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+from hushfleet.errors import InputError
+from hushfleet.planning.solving import MAX_HORIZON
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 REFRESH_STEPS = 12  # at least this many between the replans that need no news
@@ -37,7 +39,13 @@ class Timetable:
         by_size = min(-(-scenario.agents // ROBOTS_PER_PERIOD_STEP), MAX_DEFAULT_PERIOD)
         wanted = 1 if scenario.protocol == "full" else scenario.period or by_size
         # No blueprint may change between a window's opening and its checkpoint, or forecasts would fail.
-        return cls(max(wanted, channel.delay + repeats), repeats, channel.delay)
+        timetable = cls(max(wanted, channel.delay + repeats), repeats, channel.delay)
+        if timetable.horizon > MAX_HORIZON:  # a long delay makes it one period and one lead
+            raise InputError(
+                f"{scenario.name}: channel.delay: warehouse robots plan at most {MAX_HORIZON:,} steps ahead,"
+                f" which must hold two delays; set channel.delay={(MAX_HORIZON - 1) // 2 - repeats} or less"
+            )
+        return timetable
 
     @property
     def lead(self) -> int:
