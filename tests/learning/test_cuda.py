@@ -9,12 +9,13 @@ from hushfleet.learning.training import make_trainer, train
 from hushfleet.team.loop import Team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
-SMALL = {"learning.worlds": 8, "learning.hidden": [16], "learning.batch": 50, "episode_steps": 20}
+SMALL = {"learning.worlds": 8, "episode_steps": 20}
+NARROW = {"learning.hidden": [16], "learning.batch": 50}
 CASES = [
-    ("taxi", {"protocol": "mandatory"}),
-    ("taxi", {"protocol": "emergent-self"}),
-    ("spread", {}),
-    ("spread", {"learning.recurrent": True}),
+    ("taxi", NARROW | {"protocol": "mandatory"}),
+    ("taxi", NARROW | {"protocol": "emergent-self"}),
+    ("spread", NARROW),
+    ("spread", NARROW | {"learning.recurrent": True}),
     ("harvest-small", {}),
     ("cleanup-small", {"protocol": "influence"}),
 ]

@@ -9,6 +9,7 @@ from hushfleet.learning import episodes, training
 from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
 from hushfleet.learning.policy import load_policy
 from hushfleet.loading import scenario_from
+from hushfleet.results import claim_folder
 from hushfleet.team.loop import Team
 
 LEARNERS = ["qmix", "dqn", "a3c"]
@@ -114,6 +115,14 @@ def test_qmix_goes_on_from_a_policy(tmp_path):
 def test_keys_that_a_starting_policy_fixes_are_refused(name, keys, message):
     with pytest.raises(InputError, match=message):
         trainer_of(load_scenario(name, keys | {"learning.start": name}))
+
+
+def test_a_folder_that_holds_an_idle_key_still_resumes(tmp_path):
+    scenario = load_scenario("spread", QMIX | {"learning.entropy": 0.5})
+    with pytest.raises(InputError, match=r"learning\.entropy: has no effect"):
+        training.train(scenario, tmp_path, resume=True)
+    claim_folder(tmp_path, scenario)  # as a release that took the key left it
+    assert training.train(scenario, tmp_path, resume=True)["steps_per_episode"] == 25
 
 
 def test_a_resumed_training_takes_more_steps_but_not_fewer(tmp_path):

@@ -17,7 +17,12 @@ CASES = {
     "apples influence": DQN | {"protocol": "influence", "channel.delay": 1, "channel.loss": 0.2},
     "spread": SMALL | {"learning.steps": 800},
     "spread gru": SMALL | {"learning.steps": 800, "learning.recurrent": True},
-    "harvest-small": SMALL | {"learning.steps": 800, "episode_steps": 25, "protocol": "emergent-self"},
+    "harvest-small": {
+        "learning.worlds": 8,
+        "learning.steps": 800,
+        "episode_steps": 25,
+        "protocol": "emergent-self",
+    },
 }
 
 

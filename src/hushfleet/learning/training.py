@@ -72,12 +72,12 @@ def train(
     """Train in the unperturbed world. A resumed training ends exactly as an uninterrupted one does."""
     random = np.random.default_rng(scenario.seed)
     trainer = make_trainer(scenario, random)
-    require_effect(scenario, Use.TRAIN)
     inputs = input_digests(scenario, training=True)
     folder = Path(out).expanduser().resolve()
     if resume and (folder / SCENARIO).exists():
         _require_same(scenario, _extended(load_scenario(folder / SCENARIO), scenario.learning.steps), folder)
     else:
+        require_effect(scenario, Use.TRAIN)  # not on resuming, when no key may change
         claim_folder(folder, scenario)
     with sole_use(folder), threadpool_limits(1):
         _require_same_inputs(inputs, folder)
