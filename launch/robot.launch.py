@@ -9,6 +9,7 @@ from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
+from launch_ros.actions import SetParameter
 
 from hushfleet.field import topics
 from hushfleet.loading import load_scenario, parse_assignments
@@ -31,6 +32,7 @@ def robot(context: LaunchContext) -> list:
     return [
         # Over shared memory, a subscriber that freezes can block a publisher for a second.
         SetEnvironmentVariable(TRANSPORTS, os.environ.get(TRANSPORTS, "UDPv4")),
+        SetParameter("use_sim_time", given["use_sim_time"].lower() == "true"),
         LogInfo(msg=f"Disarmed. When every robot is up: {arm}"),
         *node_actions(robot_graph(scenario, folder, fleet, index, remappings)),
     ]
@@ -46,6 +48,12 @@ def generate_launch_description() -> LaunchDescription:
             argument("out", default_value="", description="A new folder for the resolved scenario"),
             argument("namespace", default_value=REAL_FLEET, description="The fleet's"),
             argument("base", default_value="", description="The base's namespace; by default, the robot's"),
+            argument(
+                "use_sim_time",
+                default_value="false",
+                choices=["true", "false", "True", "False"],
+                description="Whether the base stamps its messages by `/clock`, as under Gazebo",
+            ),
             *(
                 argument(name, default_value="", description=f"The base's `{name}`, if it has another name")
                 for name in topics.BASE_NAMES

@@ -11,6 +11,7 @@ from hushfleet.bags import topics as run_topics
 from hushfleet.bags import views
 from hushfleet.bags.codec import encode
 from hushfleet.bags.writer import run_info
+from hushfleet.errors import RunError
 from hushfleet.field import messages, topics
 from hushfleet.field.arena import TICK_S, TICKS_PER_SCAN, Arena
 from hushfleet.field.geometry import Pose
@@ -22,6 +23,7 @@ from hushfleet.team.roles import robot_names
 from hushfleet_ros import onboard
 from hushfleet_ros.base import RECORDER_LAG, FleetNode, latest
 
+ARMING_S = 60.0  # long enough for every node to start on a loaded machine
 RECORDER_WAIT_S = 3.0  # it may be waiting for a dead robot's broadcast, and writes the rest as it closes
 
 
@@ -64,6 +66,12 @@ class BodiesNode(FleetNode):
             walls.publish(encode(views.occupancy(arena.grid, 0)))
         self.listen(views.Int32, run_topics.RECORDED, self._on_recorded, latest())
         onboard.listen_to_presence(self, topics.MUSTER, self._on_presence, onboard.CALLS)
+        self._arm_by = time.monotonic() + ARMING_S
+        self._refusals = {
+            f"{self.get_namespace().rstrip('/')}/{robot}/safety": "its safety node is silent"
+            for robot in robot_names(scenario)
+        }
+        self.listen(messages.DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, onboard.CALLS)
         onboard.every(self, TICK_S, self._tick)
 
     def _on_command(self, robot: int, message: messages.Twist | messages.TwistStamped) -> None:
@@ -73,11 +81,23 @@ class BodiesNode(FleetNode):
         self._written = written.data
 
     def _on_presence(self, presence: Presence) -> None:
+        if presence.stopped:  # an operator is holding the team
+            self._arm_by = time.monotonic() + ARMING_S
         if presence.start_ns:
             self._arena.start(time.monotonic() + (presence.start_ns - time.time_ns()) / 1e9)
 
+    def _on_diagnostics(self, report: messages.DiagnosticArray) -> None:
+        for status in report.status:
+            if status.name in self._refusals:
+                told = {pair.key: pair.value for pair in status.values}
+                armed = told.get("armed") == "True"
+                self._refusals[status.name] = "" if armed else told.get("cannot_arm") or status.message
+
     def _tick(self) -> None:
         arena = self._arena
+        if arena.began is None and time.monotonic() > self._arm_by:
+            reasons = "".join(f"\n  {node}: {why}" for node, why in self._refusals.items() if why)
+            raise RunError(f"the robots did not all arm in {ARMING_S:g} s{reasons}")
         step = arena.advance(time.monotonic())
         self._ticks += 1
         if self._written >= 0:  # no robot can arm without sensors, so none moves before the bag is open

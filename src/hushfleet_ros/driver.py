@@ -22,7 +22,7 @@ class DriverNode(FleetNode):
     def __init__(self) -> None:
         super().__init__("driver")
         scenario = self.scenario()
-        self._driver = BaseDriver(scenario, self.robot_index(scenario))
+        self._driver = BaseDriver(scenario, self.robot_index(scenario), onboard.stamp_clock(self))
         self._wall_ns = onboard.wall_clock(self)
         self._start: float | None = None
         self._ticked = 0.0
@@ -61,4 +61,5 @@ class DriverNode(FleetNode):
 
     def _status(self) -> onboard.Status:
         complaint = self._driver.complaint(time.monotonic())
-        return onboard.ERROR if complaint else onboard.OK, complaint or "ready", {"step": self._driver.step}
+        values = {"step": self._driver.step, "blind_degrees": self._driver.scan_filter.blind_degrees}
+        return onboard.ERROR if complaint else onboard.OK, complaint or "ready", values

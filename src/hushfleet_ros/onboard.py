@@ -46,6 +46,11 @@ def wall_clock(node: FleetNode) -> Callable[[], int]:
     return lambda: time.time_ns() + round(1e9 * offset)
 
 
+def stamp_clock(node: Node) -> Callable[[], float]:
+    """The clock that sensors stamp by: the wall's, or a simulator's under `use_sim_time`."""
+    return lambda: node.get_clock().now().nanoseconds / 1e9
+
+
 def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
     def on_pose(message: messages.AmclPose | messages.PoseStamped) -> None:
         listener.on_pose(time.monotonic(), messages.stamp_of(message.header), messages.pose_of(message))
@@ -60,7 +65,8 @@ def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
 
 def listen_to_presence(node: Node, topic: str, handle: Callable[[Presence], None], qos: QoSProfile) -> None:
     def receive(message: msg.Presence) -> None:
-        handle(Presence(*(getattr(message, member.name) for member in fields(Presence))))
+        values = {member.name: getattr(message, member.name) for member in fields(Presence)}
+        handle(Presence(**values | {"stops": tuple(message.stops)}))
 
     node.create_subscription(msg.Presence, topic, receive, qos)
 

@@ -4,14 +4,17 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from platformdirs import user_state_path
 from rclpy.duration import Duration
 from std_srvs.srv import SetBool, Trigger
 
 from hushfleet.bags.codec import encode
+from hushfleet.errors import InputError
 from hushfleet.field import messages, topics
 from hushfleet.field.geometry import STOP, Velocity
 from hushfleet.field.muster import Presence
 from hushfleet.field.safety import DISARMED, OBSTACLE, TICK_S, Safety
+from hushfleet.field.stop_file import load_stops, save_stops
 from hushfleet.field.wiring import command_fault
 from hushfleet_msgs import msg
 from hushfleet_ros import onboard
@@ -33,6 +36,7 @@ class SafetyNode(FleetNode):
     def __init__(self) -> None:
         super().__init__("safety")
         self._stamped = self.setting("enable_stamped_cmd_vel", True, "Send TwistStamped, not Twist")
+        self._stamp_clock = onboard.stamp_clock(self)
         self._cmd_vel = self.advertise(messages.twist_type(self._stamped), topics.CMD_VEL, onboard.RELIABLE)
         # The base may be running on a dead node's last command, and loading a scenario takes a while.
         deadline = time.monotonic() + DISCOVERY_S
@@ -41,9 +45,10 @@ class SafetyNode(FleetNode):
         self._send(STOP)
 
         scenario = self.scenario()
-        self._safety = safety = Safety(scenario, self.robot_index(scenario))
+        self._safety = safety = Safety(scenario, self.robot_index(scenario), self._stamp_clock)
         self._muster = safety.muster
         self._wall_ns = onboard.wall_clock(self)
+        self._restore_stops()
         token = self.setting("arm_once", "", "For simulation: arm with no operator, if this file is new")
         self._arms_itself = bool(token) and _claim(Path(token))
         self._told: Presence | None = None
@@ -67,6 +72,27 @@ class SafetyNode(FleetNode):
         # Commands set the pace while they come, and this takes over when they stop.
         self._watch = onboard.every(self, 1.5 * TICK_S, self._tick)
 
+    def _restore_stops(self) -> None:
+        usual = user_state_path("hushfleet") / self.get_namespace().strip("/") / "stops.json"
+        self._stop_file = Path(self.setting("stop_file", str(usual), "Where emergency stops are kept"))
+        own = self._muster.own
+        try:
+            self._saved = own.stops = load_stops(self._stop_file, own.robot, self._wall_ns() / 1e9)
+            save_stops(self._stop_file, own.stops)
+        except OSError as error:
+            raise InputError(
+                f"cannot keep emergency stops in {self._stop_file}: {error.strerror}; "
+                "set XDG_STATE_HOME to a folder that can be written"
+            ) from None
+
+    def _save_stops(self) -> None:
+        if (stops := self._muster.own.stops) != self._saved:
+            try:
+                save_stops(self._stop_file, stops)
+                self._saved = stops
+            except OSError as error:  # the team must hear of the stop all the same
+                self.get_logger().error(f"cannot keep emergency stops: {error}", throttle_duration_sec=10)
+
     def _on_command(self, message: messages.Twist) -> None:
         self._safety.on_command(time.monotonic(), messages.velocity_of(message))
         self._watch.reset()
@@ -77,7 +103,7 @@ class SafetyNode(FleetNode):
 
     def _on_estop(self, pressed: messages.Bool) -> None:
         if pressed.data:
-            self._muster.stop()
+            self._muster.stop(self._wall_ns())
             self._tick()
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
@@ -93,6 +119,7 @@ class SafetyNode(FleetNode):
         response.success = self._muster.own.stopped
         response.message = "released; now arm each robot" if response.success else "no stop is latched"
         self._safety.release()
+        self._tick()
         return response
 
     def _arm(self) -> str:
@@ -107,7 +134,8 @@ class SafetyNode(FleetNode):
     def _tick(self) -> None:
         now, own = time.monotonic(), self._muster.own
         self._send(self._safety.output(now))
-        self._arms_itself &= not (own.start_ns or own.stops)
+        self._save_stops()  # after the zero, and before any teammate hears of them
+        self._arms_itself &= not (own.start_ns or any(own.stops))
         if self._arms_itself and not own.armed_ns and (refusal := self._arm()):
             self.get_logger().warning(f"cannot arm: {refusal}", skip_first=True, throttle_duration_sec=10)
         if presence := self._muster.call(now, self._wall_ns()):
@@ -122,7 +150,8 @@ class SafetyNode(FleetNode):
             self._report()
 
     def _send(self, velocity: Velocity) -> None:
-        message = messages.stamped_twist(velocity, time.time()) if self._stamped else messages.twist(velocity)
+        stamp = self._stamp_clock()
+        message = messages.stamped_twist(velocity, stamp) if self._stamped else messages.twist(velocity)
         self._cmd_vel.publish(encode(message))
 
     def _status(self) -> onboard.Status:
@@ -133,6 +162,7 @@ class SafetyNode(FleetNode):
         values = {
             "armed": self._safety.armed,
             "emergency_stop": own.stopped,
+            "blind_degrees": self._safety.scan_filter.blind_degrees,
             "started": bool(own.start_ns),
             "cannot_arm": "" if self._safety.armed else self._objection(time.monotonic()),
             "cmd_vel": self._cmd_vel.topic_name,

@@ -46,6 +46,13 @@ def test_a_team_that_nothing_surprises_is_silent_and_keeps_to_its_limits():
     assert np.all(np.abs(np.diff(commands, axis=0)).max(axis=(0, 1)) / TICK_S <= [1.001, 6.001])
 
 
+def test_a_team_that_cannot_arm_ends_with_the_reason():
+    team = team_of([[1, 1], [1, 5]], [[7, 1], [7, 5]])
+    team.arena.bodies[1].pose = team.arena.bodies[1].pose._replace(x=-3.0)
+    with pytest.raises(InputError, match=r"did not all arm .*robot_1: .* move the robot"):
+        next(team.turns())
+
+
 def test_a_robot_that_runs_late_says_so():
     team = FieldTeam(scenario(perturbations=[], steps=30, base__faults={"slow": 0.6}))
     late = int(np.argmin([body.vigour for body in team.arena.bodies]))
@@ -120,6 +127,7 @@ def test_bases_cover_spreads_landmarks(policy):
         ("spread", {"base": {}}, "set steps=25"),
         ("turtlebots", {"base.radius": 0.17}, "cell_size: .* make it 0.54"),
         ("turtlebots", {"base.step_s": 1}, "base.step_s: .* about 3.5"),
+        ("turtlebots", {"base.faults.clock_skew": 1}, "base.faults.clock_skew: .* less than 0.875"),
         ("turtlebots", {"rate": 2}, "remove `rate`"),
         ("turtlebots", {"base.max_sped": 2}, "did you mean `max_speed`"),
         ("turtlebots", {"perturbations": [{"kind": "start", "k": 1}]}, "cannot happen to bases"),

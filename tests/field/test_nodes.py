@@ -3,18 +3,20 @@
 import json
 import os
 import subprocess
+import sys
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from commands import HUSHFLEET
 from field.making import scenario
-from field.rig import Rig
+from field.rig import ALONE, Rig
 
 from hushfleet.bags.codec import encode
 from hushfleet.errors import InputError
 from hushfleet.knowledge import Broadcast, Report
 from hushfleet_ros.graph import REAL_FLEET, robot_graph, robot_number
+from hushfleet_ros.interfaces import ensure_interfaces
 
 needs_ros = pytest.mark.skipif(find_spec("rclpy") is None, reason="ROS 2 is not installed")
 PATIENT = ("base.timeout=2", "starts=[[2, 4]]", "goals=null", "lifelong=true")
@@ -87,6 +89,16 @@ def test_a_base_stops_for_each_operator_and_each_death(tmp_path):
         rig.spin_until(lambda: len(rig.commands) > 20 and not rig.told("safety", "cannot_arm"))
         assert rig.told("safety") == "disarmed"
         assert not any(speed or turn for _, speed, turn in rig.commands)
+
+        # No teammate could remind it of this stop.
+        rig.estop_button()()
+        rig.spin_until(lambda: rig.told("safety") == "emergency stop")
+        dead = rig.process("safety")
+        dead.kill()
+        rig.spin_until(lambda: rig.process("safety") not in (None, dead))
+        rig.spin(0.3)
+        rig.statuses.clear()
+        assert rig.spin_until(lambda: rig.told("safety")) == "emergency stop"
     assert "was killed by SIGKILL; it starts again" in "".join(rig.log)
     assert "Traceback" not in "".join(rig.log)
 
@@ -98,6 +110,7 @@ def test_bad_broadcasts_are_counted_faults_are_named_and_ctrl_c_leaves_a_zero(tm
     from rclpy.qos import DurabilityPolicy, QoSProfile
     from std_srvs.srv import SetBool
 
+    ensure_interfaces()
     with Rig(tmp_path / "run", *PATIENT, "base.enable_stamped_cmd_vel=false") as rig:
         from hushfleet_msgs import msg
 
@@ -126,6 +139,23 @@ def test_bad_broadcasts_are_counted_faults_are_named_and_ctrl_c_leaves_a_zero(tm
         rig.interrupt()
         rig.spin_until(lambda: rig.run.poll() is not None and not any(rig.commands[-1][1:]))
     assert "Traceback" not in "".join(rig.log)
+
+
+@needs_ros
+def test_a_run_whose_robots_never_arm_ends_with_the_reason(tmp_path):
+    # The robot listens for scans on a topic that nothing publishes.
+    program = (
+        "from functools import partial; from hushfleet.cli import main;"
+        "from hushfleet_ros import graph, process;"
+        "process.node_type('bodies'); from hushfleet_ros import bodies; bodies.ARMING_S = 8;"
+        "graph.robot_graph = partial(graph.robot_graph, remappings={'scan': 'nowhere'}); main()"
+    )
+    command = [sys.executable, "-c", program, "run", "turtlebots", "--out", tmp_path / "run"]
+    done = subprocess.run(
+        [*command, *(f"--set={each}" for each in ALONE)], capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "did not all arm" in done.stderr and "robot_0/safety: " in done.stderr
 
 
 @needs_ros

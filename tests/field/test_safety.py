@@ -11,6 +11,7 @@ from hushfleet.field.geometry import STOP, Pose, Scan, Velocity
 from hushfleet.field.limits import headroom
 from hushfleet.field.muster import Muster
 from hushfleet.field.safety import Safety
+from hushfleet.field.watchdog import Watchdog
 from hushfleet.scenario import Base
 
 NAN = Pose(math.nan, 0.0, 0.0)
@@ -34,6 +35,9 @@ def nothing(*_):
         ("on_pose", nothing, "the pose is stale"),
         ("on_scan", nothing, "the scan is stale"),
         ("on_pose", lambda real, now, stamp, pose: real(now, 1.0, pose), "the pose is stale"),
+        ("on_pose", lambda real, now, stamp, pose: real(now, stamp - 30, pose), "stamps are too old"),
+        ("on_scan", lambda real, now, stamp, scan: real(now, stamp - 30, scan), "stamps are too old"),
+        ("on_scan", lambda real, now, stamp, scan: real(now, stamp + 30, scan), "stamps are in the future"),
         ("on_pose", lambda real, now, stamp, pose: real(now, stamp, NAN), "the pose is not a number"),
         (
             "on_command",
@@ -73,6 +77,23 @@ def test_a_driver_without_odometry_gives_no_command():
     team, unit, body = under_way()
     unit.driver.on_odometry = nothing
     assert run_until(team, lambda: body.command == STOP) <= 0.5
+
+
+@pytest.mark.parametrize("method", ["on_odometry", "on_pose", "on_scan"])
+def test_a_driver_takes_no_old_stamp_as_fresh(method):
+    team, unit, body = under_way()
+    real = getattr(unit.driver, method)
+    setattr(unit.driver, method, lambda now, stamp, value: real(now, stamp - 30, value))
+    assert run_until(team, lambda: body.command == STOP) <= 0.5
+    assert "stamps are too old" in unit.driver.complaint(team.now)
+
+
+def test_stamps_are_judged_by_the_sensors_clock_and_allow_for_a_sweep_but_not_a_repeat():
+    watchdog = Watchdog(["scan"], 0.3, stamp_clock=lambda: 5000.0)
+    assert not watchdog.feed("scan", 1.0, 1.0)
+    assert watchdog.feed("scan", 1.0, 4999.75) and watchdog.fault(1.2) == ""
+    assert not watchdog.feed("scan", 1.2, 4999.75)
+    assert watchdog.fault(1.4) == "the scan is stale"
 
 
 def test_an_emergency_stop_latches_on_every_robot_until_release_and_arming():

@@ -31,4 +31,5 @@ def test_sensor_faults_are_named():
     assert "silent" in flow_fault("/scan", [], 0.3)
     assert "paused for 0.50 s" in flow_fault("/scan", [0, 0.2, 0.7], 0.3)
     assert flow_fault("/scan", [0, 0.2, 0.4], 0.3) == ""
-    assert "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), 0.0, np.pi / 180, 0.1, 3.0))
+    assert "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), -2.356, np.pi / 180, 0.1, 3.0))
+    assert scan_fault("/scan", Scan(np.ones(270), 0.5, np.pi / 180, 0.16, 8.0)) == ""  # an LDS-02 trims

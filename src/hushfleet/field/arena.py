@@ -13,6 +13,7 @@ from hushfleet.field.course import PHYSICAL_KINDS, make_course
 from hushfleet.field.geometry import Pose, Scan
 from hushfleet.field.laser import NEAR_M, RADIUS, Walls
 from hushfleet.field.limits import base_of
+from hushfleet.field.muster import CLOCK_SHARE
 from hushfleet.records import Action, Item, Scene, Step
 from hushfleet.scenario import Scenario
 from hushfleet.tally import Tally
@@ -180,5 +181,11 @@ def _check(scenario: Scenario) -> None:
                 f"perturbations.{number}: kind: `{change.kind}` cannot happen to bases; "
                 f"choose from {', '.join(PHYSICAL_KINDS)}"
             )
+    base = base_of(scenario)
+    if scenario.agents > 1 and base.faults.clock_skew >= (most := CLOCK_SHARE * base.step_s):
+        raise InputError(
+            f"base.faults.clock_skew: robots refuse to arm with clocks {base.faults.clock_skew:g} s apart; "
+            f"make it less than {most:g}, or lengthen `base.step_s`"
+        )
     if scenario.channel.range is not None:
         raise InputError("channel.range: it is not simulated for bases; remove it, or set `channel.loss`")

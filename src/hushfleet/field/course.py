@@ -26,6 +26,7 @@ class Glimpse(NamedTuple):
     pose: Pose
     laser: Pose
     hits: np.ndarray  # complex, in the order of the rays
+    blind: np.ndarray = np.empty(0)  # the angles at which the laser shows nothing
 
 
 class Order(NamedTuple):
@@ -73,11 +74,11 @@ class Course(ABC):
     def order(self, action: int) -> Order:
         """What an action that answers the last observation asks of the base."""
 
-    # The simulator's side.
-
     def walls(self) -> Grid | None:
         """What stops a laser, as finely as the map has it."""
         return None
+
+    # The simulator's side.
 
     @abstractmethod
     def scene(self) -> Scene:

@@ -5,10 +5,12 @@ import math
 from hushfleet.belief import Belief
 from hushfleet.field.course import Glimpse, make_course
 from hushfleet.field.geometry import STOP, Point, Pose, Scan, Velocity, all_finite
+from hushfleet.field.laser import Walls
 from hushfleet.field.limits import Headroom, headroom, limited
 from hushfleet.field.localiser import Localiser
 from hushfleet.field.pilot import Pilot
-from hushfleet.field.watchdog import Watchdog
+from hushfleet.field.scan_filter import ScanFilter
+from hushfleet.field.watchdog import Clock, Watchdog
 from hushfleet.knowledge import Blueprint
 from hushfleet.records import Action, Observation
 from hushfleet.scenario import Scenario
@@ -20,12 +22,13 @@ LATEST_START = 0.5  # of a step; a step that could not begin by then is skipped
 class BaseDriver:
     """`now` is the time of a steady clock, and a `stamp` is the one in a sensor's message."""
 
-    def __init__(self, scenario: Scenario, robot: int) -> None:
+    def __init__(self, scenario: Scenario, robot: int, stamp_clock: Clock | None = None) -> None:
         self._course = make_course(scenario, robot)
         self._base = self._course.base
         self._steps = scenario.steps
         self._mount = Pose(*self._base.laser)
-        self._watchdog = Watchdog(("odometry", "pose", "scan"), self._base.timeout)
+        self._watchdog = Watchdog(("odometry", "pose", "scan"), self._base.timeout, stamp_clock)
+        self.scan_filter = ScanFilter(Walls(self._course.walls()))
         self._localiser = Localiser()
         self._pilot: Pilot | None = None
         self._scan: tuple[float, Scan] | None = None
@@ -52,7 +55,7 @@ class BaseDriver:
     def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
         if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
             # It is placed at the next tick, when odometry has caught up with its stamp.
-            self._scan, self._room = (stamp, scan), headroom(scan, self._base)
+            self._scan = stamp, scan
 
     def on_clearance(self, armed: bool, start: float | None) -> None:
         """From the safety node: whether the robot may move, and when step 0 begins on the steady clock."""
@@ -97,7 +100,9 @@ class BaseDriver:
         if self._scan:
             stamp, scan = self._scan
             laser = (self._localiser.pose(stamp) or pose).then(self._mount)
-            self._scan, self._glimpse = None, Glimpse(pose, laser, scan.hits(laser))
+            scan = self.scan_filter.filter(scan, laser)
+            self._scan, self._room = None, headroom(scan, self._base)
+            self._glimpse = Glimpse(pose, laser, scan.hits(laser), scan.blind(laser))
         return self._glimpse and self._glimpse._replace(pose=pose)
 
     def _begin_step(self, now: float, glimpse: Glimpse) -> Observation | None:

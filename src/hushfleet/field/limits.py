@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.errors import InputError
-from hushfleet.field.geometry import Pose, Scan, Velocity, all_finite
+from hushfleet.field.geometry import Pose, Scan, Velocity
 from hushfleet.scenario import Base, Scenario
 
 WATCHED_ANGLE = math.pi / 4  # to each side of the way that a base moves
-WATCHED_SHARE = 0.5  # of the rays that a working laser has there
 
 
 def base_of(scenario: Scenario) -> Base:
@@ -48,19 +47,20 @@ class Headroom(NamedTuple):
 
 
 def headroom(scan: Scan, base: Base) -> Headroom:
-    """A base may use half of the gap to anything that it nears: that thing may be a robot that nears it."""
-    if not (all_finite(scan[1:]) and scan.angle_increment and (scan.distances() > 0).any()):
+    """A base may use half of the gap to anything that it nears: that thing may be a robot that nears it.
+
+    It may not move the way that a gap in the scan lies. `ScanFilter` closes those that are clear.
+    """
+    if scan.is_unreadable:
         return Headroom()
-    hits = scan.hits(Pose(*base.laser))
+    mount = Pose(*base.laser)
+    hits, blind = scan.hits(mount), np.cos(scan.blind(mount))
     distances = np.maximum(abs(hits), 1e-6)
     gaps, closing = distances - base.radius - base.margin / 2, hits.real / distances
-    # Lasers of the TurtleBot3 write 0 for a clear way, so only NaN counts as a ray that failed.
-    working = np.cos(scan.angles + base.laser[2])[~np.isnan(scan.ranges)]
-    needed = WATCHED_SHARE * 2 * WATCHED_ANGLE / abs(scan.angle_increment)
     speeds = []
     for way in (1, -1):
         nearing = way * closing > 0
         room = np.min(gaps[nearing] / (2 * way * closing[nearing]), initial=np.inf)
-        watched = np.count_nonzero(way * working > math.cos(WATCHED_ANGLE)) >= needed
+        watched = not np.any(way * blind > math.cos(WATCHED_ANGLE))
         speeds.append(stoppable_speed(float(room), base.acceleration, base.timeout) if watched else 0.0)
     return Headroom(*speeds)

@@ -38,7 +38,7 @@ class Localiser:
         return self._odom_in_map and self._odom_in_map.then(self._odometry_at(stamp))
 
     def _odometry_at(self, stamp: float) -> Pose:
-        """A stamp outside the history is from another clock, such as motion capture's, and counts as now."""
+        """A stamp outside the history counts as now."""
         later_stamp, later = latest = self._history[-1]
         if self._history[0][0] <= stamp < later_stamp:
             for earlier_stamp, earlier in reversed(self._history):

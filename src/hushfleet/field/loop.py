@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hushfleet.bags.codec import encode
 from hushfleet.bags.views import stamp_ns
 from hushfleet.belief import Belief
+from hushfleet.errors import InputError
 from hushfleet.field import topics
 from hushfleet.field.arena import TICK_S, TICKS_PER_SCAN, Arena, clock_offsets
 from hushfleet.field.driver import BaseDriver
@@ -17,6 +18,7 @@ from hushfleet.team.loop import Turn
 from hushfleet.team.roles import make_planner, make_robot, uses_planner
 
 _EPOCH_S = 1000.0  # a wall clock's zero means "not yet"
+ARMING_S = 30.0  # a team that has not started by then never will
 
 
 class Unit:
@@ -28,6 +30,7 @@ class Unit:
         self.inbox = Inbox(scenario, index, simulated=True)
         self.robot = make_robot(scenario, index)
         self.clock_offset = clock_offset
+        self.refusal = ""  # why it last could not arm
 
     def wall_ns(self, now: float) -> int:
         return round(1e9 * (now + self.clock_offset))
@@ -52,6 +55,8 @@ class FieldTeam:
         poses = []
         while not self.arena.over:
             turn = self.tick()
+            if self.arena.began is None and self._ticks * TICK_S > ARMING_S:
+                raise InputError(self._why_not_started())
             if truth := self.arena.truth():
                 poses.append((topics.TRUTH, stamp_ns(truth.header), truth))
             if turn:
@@ -78,6 +83,17 @@ class FieldTeam:
             self.arena.bodies[index].obey(unit.safety.output(self.now))
         return turn
 
+    def _why_not_started(self) -> str:
+        reasons = [
+            f"robot_{index}: {reason}"
+            for index, unit in enumerate(self.units)
+            if (reason := unit.driver.complaint(self.now) or unit.refusal)
+        ]
+        return (
+            f"base: the robots did not all arm in {ARMING_S:g} s ({'; '.join(reasons[:3])}); "
+            "raise `base.timeout`, or lower `base.faults`"
+        )
+
     def _sense(self, index: int, unit: Unit) -> None:
         now, body = self.now, self.arena.bodies[index]
         unit.driver.on_odometry(now, now, body.odometry)
@@ -90,7 +106,7 @@ class FieldTeam:
     def _muster(self, unit: Unit) -> None:
         now, muster = self.now, unit.safety.muster
         if not muster.own.start_ns:
-            unit.safety.arm(now, unit.wall_ns(now))
+            unit.refusal = unit.safety.arm(now, unit.wall_ns(now)) or unit.refusal
         if presence := muster.call(now, unit.wall_ns(now)):
             for other in self.units:
                 other.safety.muster.hear(now, other.wall_ns(now), presence)

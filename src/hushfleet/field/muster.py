@@ -5,7 +5,9 @@ import json
 import math
 from dataclasses import dataclass, replace
 
+from hushfleet.field import stops
 from hushfleet.field.limits import base_of
+from hushfleet.field.stops import Stops
 from hushfleet.learning.policy import load_policy
 from hushfleet.loading import UNTRAINED_POLICIES
 from hushfleet.scenario import Scenario
@@ -29,12 +31,11 @@ class Presence:
     sent_ns: int = 0
     armed_ns: int = 0
     start_ns: int = 0
-    stops: int = 0
-    releases: int = 0
+    stops: Stops = ()
 
     @property
     def stopped(self) -> bool:
-        return self.stops > self.releases
+        return stops.latched(self.stops)
 
     @property
     def under_way(self) -> bool:
@@ -63,7 +64,7 @@ def _map_bytes(scenario: Scenario) -> bytes:
 
 
 class Muster:
-    """Nobody leads: the start is the latest arming plus a lead, and stops and releases merge by maximum."""
+    """Nobody leads: the start is the latest arming plus a lead, and every robot merges the others' stops."""
 
     def __init__(self, scenario: Scenario, robot: int) -> None:
         self.own = presence_of(scenario, robot)
@@ -83,10 +84,10 @@ class Muster:
                 now,
                 f"has a different {' and '.join(differing)}; copy the same files to every robot",
             )
-            if other.stopped:  # even a stranger may stop this robot
-                self.stop()
+            if other.stopped and not own.stopped:  # a stranger may stop this robot, but not release it
+                self.stop(wall_ns)
         elif other.robot in self._teammates:
-            own.stops, own.releases = max(own.stops, other.stops), max(own.releases, other.releases)
+            self._adopt(stops.merge(own.stops, other.stops, own.robot))
             offset_ns = other.sent_ns - wall_ns
             if abs(offset_ns) > self.tolerance_ns:
                 quarrel = f"has a clock {offset_ns / 1e9:+.2f} s from this one; run chrony on every robot"
@@ -111,12 +112,12 @@ class Muster:
         self.own.armed_ns = self.own.armed_ns or wall_ns
         self._agree(now)
 
-    def stop(self) -> None:
-        if not self.own.stopped:
-            self.own.stops, self._called_at = self.own.releases + 1, -math.inf
+    def stop(self, wall_ns: int = 0) -> None:
+        self._adopt(stops.stop(self.own.stops, self.own.robot, wall_ns / 1e9))
 
     def release(self) -> None:
-        self.own.releases = self.own.stops
+        """Lift the stops that this robot has heard of."""
+        self._adopt(stops.release(self.own.stops))
 
     def call(self, now: float, wall_ns: int) -> Presence | None:
         """What to publish now, if anything. A robot that is under way only answers those that are not."""
@@ -124,6 +125,12 @@ class Muster:
             return None
         self._called_at = now
         return replace(self.own, sent_ns=wall_ns)
+
+    def _adopt(self, known: Stops) -> None:
+        if stops.latched(known) and not self.own.stopped:
+            # Disarmed at once, since a release may come before the next output.
+            self.own.armed_ns, self._called_at = 0, -math.inf
+        self.own.stops = known
 
     def _present(self, now: float, robot: int) -> Presence | None:
         heard, presence = self._heard.get(robot, (-math.inf, None))

@@ -2,25 +2,31 @@
 
 import math
 
+from hushfleet.field.course import make_course
 from hushfleet.field.geometry import STOP, Pose, Scan, Velocity, all_finite
+from hushfleet.field.laser import Walls
 from hushfleet.field.limits import Headroom, base_of, headroom, limited
 from hushfleet.field.muster import Muster
-from hushfleet.field.watchdog import Watchdog
+from hushfleet.field.scan_filter import ScanFilter
+from hushfleet.field.watchdog import Clock, Watchdog
 from hushfleet.scenario import Scenario
 
 TICK_S = 0.05
 DISARM_AFTER_S = 5.0  # by then somebody may be handling the robot, so it must not set off by itself
-DISARMED, OBSTACLE = "disarmed", "an obstacle is within the stopping distance"
+DISARMED, OBSTACLE = "disarmed", "an obstacle is within the stopping distance, or the laser is blind"
 
 
 class Safety:
     """`now` is the time of a steady clock. A stop is a zero at once, whatever the acceleration limit."""
 
-    def __init__(self, scenario: Scenario, robot: int) -> None:
+    def __init__(self, scenario: Scenario, robot: int, stamp_clock: Clock | None = None) -> None:
         self.muster = Muster(scenario, robot)
         self.reason = DISARMED  # why the last output was a stop; empty if it was not
         self.base = base_of(scenario)
-        self._watchdog = Watchdog(("pose", "scan", "agent's heartbeat", "command"), self.base.timeout)
+        inputs = "pose", "scan", "agent's heartbeat", "command"
+        self._watchdog = Watchdog(inputs, self.base.timeout, stamp_clock)
+        self.scan_filter = ScanFilter(Walls(make_course(scenario, robot).walls()))
+        self._pose: tuple[float, Pose] | None = None  # with its stamp
         self._mission_ns = scenario.steps * scenario.step_ns
         self._room = Headroom()
         self._wanted = self._output = STOP
@@ -38,11 +44,24 @@ class Safety:
         self._watchdog.feed("agent's heartbeat", now)
 
     def on_pose(self, now: float, stamp: float, pose: Pose) -> None:
-        self._watchdog.feed("pose", now, stamp, all_finite(pose))
+        if self._watchdog.feed("pose", now, stamp, all_finite(pose)):
+            self._pose = stamp, pose
 
     def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
         if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
+            if laser := self._laser_at(stamp):
+                scan = self.scan_filter.filter(scan, laser)
             self._room = headroom(scan, self.base)
+
+    def _laser_at(self, stamp: float) -> Pose | None:
+        """A pose is often a scan behind, and meanwhile the base has done as it was told."""
+        if self._pose is None:
+            return None
+        posed_at, pose = self._pose
+        if abs(lag := stamp - posed_at) > 2 * self.base.timeout:
+            return None
+        moved = Pose(lag * self._output.speed, 0.0, lag * self._output.turn)
+        return pose.then(moved).then(Pose(*self.base.laser))
 
     def objection(self, now: float, wall_ns: int) -> str:
         """Why the robot cannot be armed, or an empty string."""
@@ -62,9 +81,7 @@ class Safety:
 
     def release(self) -> None:
         """Lift the emergency stop. Every robot stays disarmed."""
-        if self.muster.own.stopped:
-            self.disarm()
-            self.muster.release()
+        self.muster.release()
 
     def output(self, now: float) -> Velocity:
         seconds, self._output_at = min(now - self._output_at, self.base.timeout), now

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from hushfleet.field.geometry import Pose, in_lane
+from hushfleet.field.course import Glimpse
+from hushfleet.field.geometry import Point, Pose, in_lane
 from hushfleet.field.pilot import MIN_HITS
 from hushfleet.maps import NO_VERTEX
 from hushfleet.scenario import Base
@@ -14,14 +15,14 @@ from hushfleet.worlds.warehouse.rules import CLOSED, OPEN, ROBOT
 SURFACE_GAP_M = 0.1  # neighbouring hits that are farther apart lie on different things
 
 
-def sightings(
-    floor: Floor, base: Base, here: int, reach: int, laser: Pose, hits: np.ndarray
-) -> dict[int, int]:
+def sightings(floor: Floor, base: Base, here: int, reach: int, glimpse: Glimpse) -> dict[int, int]:
     """What is on each vertex in sight, nearest first. Hits are in the map frame, in the order of the rays.
 
     A vertex is taken if something is in the lane to it; mapped walls never are. What is wider than a base
     closes the vertex. All else passes for a robot with no signal, until it has stood there for too long.
+    A vertex that the laser is blind to is not in sight.
     """
+    _, laser, hits, blind = glimpse
     xy, half_width = floor.roadmap.xy, base.radius + base.margin
     surface, widths = _surfaces(hits)
     narrow = _could_be_robot(widths, base)[surface]
@@ -30,7 +31,7 @@ def sightings(
         lanes = [(start, end) for start in frontier for end in floor.sight_lines[start].tolist()]
         frontier = []
         for start, end in lanes:
-            if end == NO_VERTEX or end in seen:
+            if end == NO_VERTEX or end in seen or _is_blind_to(tuple(xy[end]), base.radius, laser, blind):
                 continue
             in_the_way = in_lane(hits, tuple(xy[start]), tuple(xy[end]), half_width)
             in_front = surface[in_lane(hits, laser.point, tuple(xy[end]), base.margin / 2)]
@@ -55,6 +56,13 @@ def robots_in_sight(base: Base, laser: Pose, hits: np.ndarray) -> np.ndarray:
             # Seen from afar, the lit half of a disc lies pi / 4 of its radius in front of its centre.
             centres.append(origin + face.mean() * (1 + math.pi / 4 * base.radius / abs(face.mean())))
     return np.array(centres, np.complex128)
+
+
+def _is_blind_to(centre: Point, radius: float, laser: Pose, blind: np.ndarray) -> bool:
+    if not len(blind):
+        return False
+    half_angle = math.atan2(radius, math.dist(laser.point, centre))
+    return bool(np.any(np.cos(blind - laser.yaw - laser.bearing(centre)) > math.cos(half_angle)))
 
 
 def _could_be_robot(widths: np.ndarray, base: Base) -> np.ndarray:

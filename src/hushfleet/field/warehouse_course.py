@@ -64,7 +64,7 @@ class WarehouseCourse(Course):
         # Unless an action comes, the robot idles. As in the world, a move that falls short keeps its signal.
         self._vertex, self._bound_for, self._next_signal = here, here, rules.NO_SIGNAL
         self._number = self._jobs.number_after(self.robot, self._number, here)
-        seen = sightings(self._floor, self.base, here, self._reach, glimpse.laser, glimpse.hits)
+        seen = sightings(self._floor, self.base, here, self._reach, glimpse)
         if blueprint:
             self._presume_signals(seen, step, blueprint)
         values = np.zeros(self.world.senses.shape, np.float32)

@@ -8,8 +8,6 @@ from hushfleet.bags.codec import type_name
 from hushfleet.field import messages, topics
 from hushfleet.field.geometry import Scan
 
-ALL_ROUND = 0.95 * math.tau
-
 
 class Finding(NamedTuple):
     subject: str
@@ -83,6 +81,7 @@ def flow_fault(name: str, arrivals: list[float], timeout: float) -> str:
 
 
 def scan_fault(name: str, scan: Scan) -> str:
-    if (span := len(scan.ranges) * abs(scan.angle_increment)) < ALL_ROUND:
-        return f"{name} spans {math.degrees(span):.0f} degrees; use an all-round laser, or merge two scans"
+    if scan.has_fixed_span:
+        degrees = math.degrees(scan.span)
+        return f"{name} spans {degrees:.0f} degrees; use an all-round laser, or merge two scans"
     return ""

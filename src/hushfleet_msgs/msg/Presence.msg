@@ -8,5 +8,6 @@ uint64 policy
 int64 sent_ns
 int64 armed_ns   # when it was armed; 0 while it is disarmed
 int64 start_ns   # when step 0 begins; 0 until the team has agreed
-uint32 stops     # the emergency stop is latched while there have been more stops than releases
-uint32 releases
+# A counter for each author of emergency stops, by robot number: odd while that author's latest stop is
+# latched, and even once it is released. Receivers keep the greater of each.
+uint32[<=2048] stops
