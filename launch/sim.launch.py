@@ -10,6 +10,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
 from hushfleet.loading import load_scenario, parse_assignments
+from hushfleet.results import SUMMARY, read_summary
 from hushfleet_ros.graph import Slot, simulation_graph
 from hushfleet_ros.launching import node_actions
 from hushfleet_ros.running import prepare
@@ -25,10 +26,15 @@ def team(context: LaunchContext) -> list:
     slot = Slot()
     context.extend_globals({"hushfleet_slot": slot})  # held until the launch ends
     fleet = "/" + given["namespace"].strip("/") if given["namespace"] else slot.namespace
+    graph = simulation_graph(scenario, folder, fleet, given["record"].lower() == "true")
+
+    def finished() -> bool:
+        return (folder / SUMMARY).exists() and read_summary(folder)["steps"] >= scenario.steps
+
     return [
         *(SetEnvironmentVariable(*variable) for variable in slot.environment(given["discovery"]).items()),
         LogInfo(msg=f"Running under {fleet} with ROS_DOMAIN_ID={slot.domain}; results go to {folder}"),
-        *node_actions(simulation_graph(scenario, folder, fleet, given["record"].lower() == "true")),
+        *node_actions(graph, finished),
     ]
 
 

@@ -1,6 +1,7 @@
 """The node graph of a scenario. The launch files and `hushfleet run` both start exactly this."""
 
 import os
+import signal
 import socket
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +18,9 @@ MAX_ROBOT_PROCESSES = 20
 FIRST_SLOT_PORT = 22300
 SLOTS = 64
 MAX_SIMULATED_BASES = 6  # each takes four processes
+RESTART_DELAY_S = 0.25  # short, since a base may be running on the dead node's last command
+MAX_RESTARTS = 5
+BAD_INPUT = 2  # an exit status that a restart would only repeat
 REAL_FLEET = "/fleet"  # no simulation's namespace, so that one on a robot's own computer cannot drive it
 
 
@@ -32,6 +36,20 @@ class Process(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    def fate(self, status: int) -> str:
+        """How it ended, given its exit status as `subprocess` reports it."""
+        how = (
+            f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        )
+        return f"{self.label} {how}"
+
+    def check_exit(self, status: int, restarted: int) -> None:
+        """Raise if the run cannot go on after this exit."""
+        if self.vital or (self.restarts and status == BAD_INPUT):
+            raise RunError(f"{self.fate(status)}, which ended the run")
+        if self.restarts and restarted >= MAX_RESTARTS:
+            raise RunError(f"{self.fate(status)} after {restarted} restarts, which ended the run")
 
 
 class Slot:
@@ -114,6 +132,7 @@ def robot_graph(
     if simulated_offset is not None:
         own["safety"] |= {
             "arm_once": str(folder / "log" / f"armed_{index}"),
+            "stop_file": str(folder / "log" / f"stops_{index}.json"),
             "clock_offset": simulated_offset,
         }
         own["driver"]["clock_offset"] = simulated_offset

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import wait
@@ -18,11 +19,9 @@ from setproctitle import setproctitle
 from hushfleet.errors import RunError
 from hushfleet.scenario import Scenario
 from hushfleet_ros import process
-from hushfleet_ros.graph import Process, Slot, simulation_graph
+from hushfleet_ros.graph import RESTART_DELAY_S, Process, Slot, simulation_graph
 
 GRACE_S = 3.0
-RESTART_S = 0.05
-BAD_INPUT = 2  # an exit status that a restart would only repeat
 
 
 def ros_arguments(spec: Process) -> list[str]:
@@ -71,7 +70,7 @@ def supervise(graph: list[Process], set_up: Callable[[Process], None]) -> None:
             _stop(list(children))
     for each, spec in children.items():
         if spec.name == "recorder" and each.exitcode:
-            raise RunError(f"{spec.label} {_fate(each)} before it closed the bag")
+            raise RunError(f"{spec.fate(each.exitcode)} before it closed the bag")
 
 
 @contextmanager
@@ -102,27 +101,23 @@ def _end_with_parent() -> None:
 def _watch(
     children: dict[BaseProcess, Process], leader: Process, start: Callable[[list[Process]], None]
 ) -> None:
+    restarted: Counter[str] = Counter()
     while True:
         running = {child.sentinel: child for child in children}
         for sentinel in wait(list(running)):
             child = running[sentinel]  # type: ignore[index]
             child.join()
-            spec = children[child]
-            if spec is leader and child.exitcode == 0:
+            spec, status = children[child], child.exitcode or 0
+            if spec is leader and status == 0:
                 return
-            if spec.vital or (spec.restarts and child.exitcode == BAD_INPUT):
-                raise RunError(f"{spec.label} {_fate(child)}, which ended the run")
+            spec.check_exit(status, restarted[spec.label])
             sequel = "it starts again" if spec.restarts else "the run goes on"
-            print(f"hushfleet: {spec.label} {_fate(child)}; {sequel}", file=sys.stderr)
+            print(f"hushfleet: {spec.fate(status)}; {sequel}", file=sys.stderr)
             del children[child]
             if spec.restarts:
-                time.sleep(RESTART_S)
+                restarted[spec.label] += 1
+                time.sleep(RESTART_DELAY_S)
                 start([spec])
-
-
-def _fate(child: BaseProcess) -> str:
-    code = child.exitcode or 0
-    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
 
 
 def _stop(children: list[BaseProcess]) -> None:
