@@ -6,6 +6,8 @@ services:
     build:
       context: ..
       dockerfile: docker/Dockerfile
+      args:
+        - EXTRAS
     command:
       - ros2
       - launch
@@ -19,7 +21,9 @@ services:
     init: true
     restart: unless-stopped # it comes back disarmed
     stop_signal: SIGINT # on SIGTERM, ros2 launch does not wait for the last zero command
-    environment: # each is passed on only if it is set
+    environment:
+      - XDG_STATE_HOME=/state
+      # Each of these is passed on only if it is set.
       - ROS_DOMAIN_ID
       - ROS_AUTOMATIC_DISCOVERY_RANGE
       - ROS_STATIC_PEERS
@@ -28,4 +32,9 @@ services:
       - ROS_SECURITY_KEYSTORE
       - ROS_SECURITY_ENCLAVE_OVERRIDE
     volumes:
-      - ${FLEET_FILES:-../fleet}:/fleet:ro # the scenario, its map and policy, and the keystore
+      # The scenario, its map and policy, and this robot's own enclave. Never the keystore's `private` folder.
+      - ${FLEET_FILES:-../fleet}:/fleet:ro
+      - state:/state # a latched emergency stop outlives the container
+
+volumes:
+  state:

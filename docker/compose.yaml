@@ -5,6 +5,8 @@ services:
     build:
       context: ..
       dockerfile: docker/Dockerfile
+      args:
+        - EXTRAS
     command: ["ros2", "launch", "hushfleet_ros", "sim.launch.py", "scenario:=${SCENARIO:-warehouse}"]
     network_mode: none # loopback only
     shm_size: 512m # DDS carries messages between the nodes in shared memory
