@@ -2,6 +2,7 @@
 
 import time
 
+from rclpy.client import Client
 from std_srvs.srv import Empty
 
 from hushfleet.bags import topics as robot_topics
@@ -35,7 +36,8 @@ class DriverNode(FleetNode):
         onboard.listen_to_sensors(self, self._driver)
         onboard.listen_to_presence(self, topics.CLEARANCE, self._on_clearance, latest())
         onboard.report_status(self, self._status)
-        self._amcl, self._nudged = self.create_client(Empty, topics.NOMOTION_UPDATE), 0.0
+        self._amcl: Client = self.create_client(Empty, topics.NOMOTION_UPDATE)
+        self._nudged = 0.0
 
     def _on_clearance(self, own: Presence) -> None:
         if own.start_ns and self._start is None:

@@ -66,7 +66,8 @@ def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
 def listen_to_presence(node: Node, topic: str, handle: Callable[[Presence], None], qos: QoSProfile) -> None:
     def receive(message: msg.Presence) -> None:
         values = {member.name: getattr(message, member.name) for member in fields(Presence)}
-        handle(Presence(**values | {"stops": tuple(message.stops)}))
+        values["stops"] = tuple(message.stops)
+        handle(Presence(**values))
 
     node.create_subscription(msg.Presence, topic, receive, qos)
 

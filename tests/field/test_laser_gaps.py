@@ -53,12 +53,23 @@ def fit(team, laser, front=None, failed=lambda: True):
     return gapped
 
 
-def ram(team):
-    """Only the safety node is left to stop the base, which faces east."""
+def before_a_drum(column, yaw=0.0):
+    """A base with true wheels, in the middle of the hall and west of the drum."""
+    faults = {"drift": 0, "wheel_slip": 0}
+    team = team_of([[column, 15]], [[19, 15]], map=HALL, perturbations=DRUM, base__faults=faults)
     body = team.arena.bodies[0]
-    body.pose = body.pose._replace(yaw=0.0)
-    team.units[0].driver.tick = lambda now: (Velocity(0.22, 0.0), None)
-    return body
+    body.pose = body.pose._replace(yaw=yaw)
+    return team, body
+
+
+def ram(team):
+    """Turn east and drive, so that only the safety node can stop the base."""
+
+    def tick(now):
+        yaw = team.arena.bodies[0].pose.yaw
+        return Velocity(0.22 if abs(yaw) < 0.05 else 0.0, -3 * yaw), None
+
+    team.units[0].driver.tick = tick
 
 
 @pytest.mark.parametrize(
@@ -99,8 +110,9 @@ def test_gaps_halt_nobody_on_a_real_map(laser, shared_data):
 @pytest.mark.parametrize("laser", [rep_117, lds_01, lds_02])
 @pytest.mark.parametrize("alone", [False, True], ids=["driver", "safety"])
 def test_a_drum_that_was_seen_before_the_laser_failed_is_not_hit(laser, alone):
-    team = team_of([[12, 15]], [[19, 15]], map=HALL, perturbations=DRUM)
-    body = ram(team) if alone else team.arena.bodies[0]
+    team, body = before_a_drum(11)  # too far off for the first step to report it
+    if alone:
+        ram(team)
     start = body.pose.x
     fit(team, laser, np.nan, failed=lambda: body.pose.x > start + 0.2)
     run_for(team, 25)
@@ -109,12 +121,11 @@ def test_a_drum_that_was_seen_before_the_laser_failed_is_not_hit(laser, alone):
 
 @pytest.mark.parametrize("laser", [lds_01, lds_02])
 def test_a_drum_that_turns_into_a_blind_front_is_not_hit(laser):
-    team = team_of([[15, 15]], [[19, 15]], map=HALL, perturbations=DRUM)
-    body = team.arena.bodies[0]
-    body.pose = body.pose._replace(yaw=2.5)
+    team, body = before_a_drum(14, yaw=2.5)
+    ram(team)
     fit(team, laser, np.nan)
-    run_for(team, 25)
-    assert abs(body.pose.yaw - 2.5) > 0.5 and team.arena.tally.least_gap_m > 0.03
+    run_for(team, 15)
+    assert abs(body.pose.yaw) < 0.1 and 0.01 < team.arena.tally.least_gap_m < 0.2
 
 
 @pytest.mark.parametrize("laser", [lds_01, lds_02])

@@ -49,8 +49,16 @@ def presence_of(scenario: Scenario, robot: int) -> Presence:
     policy = scenario.policy.encode()
     if scenario.policy not in UNTRAINED_POLICIES:
         policy = b"".join(part.tobytes() for layer in load_policy(scenario.policy).layers for part in layer)
-    loaded = json.dumps(keys, sort_keys=True).encode(), _map_bytes(scenario), policy
-    return Presence(robot, *(int.from_bytes(hashlib.sha256(part).digest()[:8]) for part in loaded))
+    return Presence(
+        robot,
+        _digest(json.dumps(keys, sort_keys=True).encode()),
+        _digest(_map_bytes(scenario)),
+        _digest(policy),
+    )
+
+
+def _digest(data: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(data).digest()[:8])
 
 
 def _map_bytes(scenario: Scenario) -> bytes:
