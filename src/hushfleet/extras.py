@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from hushfleet.errors import RunError
 
 TRAINING = ("torch", "threadpoolctl")
-STUDIES = (*TRAINING, "tensorboardX")
+STUDIES = ("threadpoolctl", "tensorboardX")
 
 
 def require_learn(purpose: str, *modules: str) -> None:

@@ -43,7 +43,8 @@ def storage_files(paths: Iterable[Path]) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder; give a run's folder, a bag or a study")
         top = path.parent if path.name == METADATA else path
-        files = [file for file in (top.rglob("*") if top.is_dir() else [top]) if file.name.endswith(SUFFIXES)]
+        named = top.rglob("*") if top.is_dir() else [top]
+        files = [file for file in named if file.name.endswith(SUFFIXES) and file.is_file()]
         if not files:
             raise InputError(f"{path}: no .mcap or .db3 file is here; give a run's folder, a bag or a study")
         found |= {file.resolve(): file for file in sorted(files, key=_natural_order)}

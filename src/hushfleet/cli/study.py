@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hushfleet.cli.options import Assignments
-from hushfleet.extras import STUDIES, require_learn
+from hushfleet.extras import STUDIES, TRAINING, require_learn
 
 
 def study(
@@ -29,6 +29,8 @@ def study(
     from hushfleet.studies.study import load_study
 
     chosen = load_study(name, parse_assignments(assignments or []))
+    if chosen.kind != "runs":
+        require_learn("a study that trains", *TRAINING)
 
     from hushfleet.report.study_tables import worded
     from hushfleet.studies.running import run_study
