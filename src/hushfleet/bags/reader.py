@@ -102,7 +102,7 @@ class _Fleet:
         else:
             try:
                 self._add(decode(data, kind), file)
-            except (SerdeError, ValueError):
+            except SerdeError, ValueError:
                 self._malformed += 1
 
     def _add(self, message: Any, file: Path) -> None:
