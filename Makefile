@@ -47,7 +47,7 @@ tools: setup
 # numba's cache misses an edit to a callee in another file, so any edit to a kernel clears all of it.
 .venv/compiled: .venv/installed $(shell grep -rlE '^@[a-z_]*(kernel|routine|inlined)' src/hushfleet --include='*.py')
 	@find src -name '*.nb[ic]' -delete
-	$(BIN)/python -m hushfleet.warm_up
+	$(BIN)/python -m hushfleet.sim.warm_up
 	@touch $@
 
 .PHONY: messages

@@ -22,13 +22,13 @@ from multiprocessing import get_context
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from field.judge import judge
+from sim.judge import judge
 
 from hushfleet import load_scenario, shipped
-from hushfleet.field import topics
-from hushfleet.results import read_summary
+from hushfleet.config.output_folder import read_summary
+from hushfleet.robot import topics
+from hushfleet_ros.bringup import prepare
 from hushfleet_ros.graph import Process, simulation_graph
-from hushfleet_ros.running import prepare
 from hushfleet_ros.supervisor import supervise
 
 LOSS_PERCENT, PARTITION_S = 20, 10.0

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from field.rig import Rig
+from robot.rig import Rig
 
 LIMIT_S = 0.5
 RESTART = "safety node killed"  # it waits for DDS discovery, so only the base's own timeout can bound it

@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from commands import figures
-from field.judge import judge
+from sim.judge import judge
 
 from hushfleet import shipped
 

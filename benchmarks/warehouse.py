@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hushfleet.loading import load_scenario, parse_assignments
+from hushfleet.bags.metrics import Metrics
+from hushfleet.config.loading import load_scenario, parse_assignments
 from hushfleet.resilience.intervals import mean_band
-from hushfleet.tally import Tally
-from hushfleet.team.loop import Team
-from hushfleet.team.warehouse.central import CentralTeam
+from hushfleet.sim.central_planner import CentralTeam
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds import make_world
 
 JAM_START, JAM_END = 400, 500
@@ -41,20 +41,20 @@ ARMS = {
 def measure(arm, scenario):
     """One run. `longest_wait` is the most steps that a working robot went without a goal."""
     began = time.process_time()
-    team = CentralTeam(scenario) if arm.startswith("central") else Team(scenario)
+    team = CentralTeam(scenario) if arm.startswith("central") else LockstepLoop(scenario)
     steps = team.steps() if isinstance(team, CentralTeam) else (turn.step for turn in team.turns())
-    tally, waits, longest, agreed = Tally(), np.zeros(scenario.agents, int), 0, []
+    metrics, waits, longest, agreed = Metrics(), np.zeros(scenario.agents, int), 0, []
     for step in steps:
-        tally.add(step)
+        metrics.add(step)
         waits = np.where((step.rewards > 0) | team.simulation.world.broken, 0, waits + 1)
         longest = max(longest, int(waits.max()))
         agreed.append(len(set(step.blueprints.tolist()) - {0}) == 1)
     return {
-        "goals": int(tally.utility),
-        "messages": tally.messages,
-        "bytes": tally.bytes,
-        "collisions": tally.collisions,
-        "mismatched_steps": tally.blueprint_mismatches,
+        "goals": int(metrics.utility),
+        "messages": metrics.messages,
+        "bytes": metrics.bytes,
+        "collisions": metrics.collisions,
+        "mismatched_steps": metrics.blueprint_mismatches,
         "longest_wait": longest,
         "steps_to_agree": [*agreed[JAM_END:], True].index(True) if scenario.channel.jamming else 0,
         "cpu_s": round(time.process_time() - began, 2),
@@ -101,7 +101,7 @@ def replanning(options):
             times = []
             for seed in range(options.seeds):
                 keys = {"map": place, "agents": agents, "seed": seed} | options.overrides
-                times += planning_times(Team(load_scenario("warehouse", keys)))
+                times += planning_times(LockstepLoop(load_scenario("warehouse", keys)))
             middle, high = np.percentile(times[1:], [50, 99]) * 1000  # the first call loads the kernels
             print(
                 f"{Path(place).stem}, {agents} robots: {len(times) // options.seeds} replans a run, "

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from hushfleet import shipped
-from hushfleet.registry import WORLDS
+from hushfleet.config.registry import WORLDS
 
 HUSHFLEET = str(Path(sys.executable).with_name("hushfleet"))
 SEED = 4242

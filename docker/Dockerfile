@@ -23,7 +23,7 @@ ENV PATH=/opt/venv/bin:$PATH NUMBA_CACHE_DIR=/opt/kernels
 
 RUN . /opt/ros/lyrical/setup.sh \
     && colcon build --base-paths src --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE=/opt/venv/bin/python \
-    && python -m hushfleet.warm_up \
+    && python -m hushfleet.sim.warm_up \
     && chmod -R a+rwX /opt/kernels
 
 WORKDIR /data

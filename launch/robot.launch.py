@@ -11,11 +11,11 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 from launch_ros.actions import SetParameter
 
-from hushfleet.field import topics
-from hushfleet.loading import load_scenario, parse_assignments
+from hushfleet.config.loading import load_scenario, parse_assignments
+from hushfleet.robot import topics
+from hushfleet_ros.bringup import prepare_robot
 from hushfleet_ros.graph import REAL_FLEET, robot_graph, robot_number
 from hushfleet_ros.launching import node_actions
-from hushfleet_ros.running import prepare_robot
 
 TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
-from hushfleet.loading import load_scenario, parse_assignments
-from hushfleet.results import SUMMARY, read_summary
+from hushfleet.config.loading import load_scenario, parse_assignments
+from hushfleet.config.output_folder import SUMMARY, read_summary
+from hushfleet_ros.bringup import prepare
 from hushfleet_ros.graph import Slot, simulation_graph
 from hushfleet_ros.launching import node_actions
-from hushfleet_ros.running import prepare
 
 
 def team(context: LaunchContext) -> list:

@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hushfleet import maps, planning, resilience
-    from hushfleet.envs import batch_env, parallel_env
-    from hushfleet.loading import load_scenario
-    from hushfleet.running import run
+    from hushfleet.config.loading import load_scenario
+    from hushfleet.envs.factories import batch_env, parallel_env
+    from hushfleet.sim.recorded_run import run
 
 __all__ = ["batch_env", "load_scenario", "maps", "parallel_env", "planning", "resilience", "run"]
 
-_HOMES = {"batch_env": "envs", "parallel_env": "envs", "load_scenario": "loading", "run": "running"}
+_HOMES = {
+    "batch_env": "envs.factories",
+    "parallel_env": "envs.factories",
+    "load_scenario": "config.loading",
+    "run": "sim.recorded_run",
+}
 
 
 def __getattr__(name: str) -> Any:

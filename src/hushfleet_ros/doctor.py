@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hushfleet.errors import RunError
-from hushfleet.field.wiring import Finding
+from hushfleet.robot.topic_checks import Finding
 from hushfleet_ros.interfaces import ensure_interfaces
 
 MESSAGE_PACKAGES = (
@@ -29,9 +29,9 @@ def examine(seconds: float) -> list[Finding]:
         findings.append(check())
         if not findings[-1].ok:
             return findings
-    from hushfleet_ros.examination import examine_robots
+    from hushfleet_ros.live_checks import check_robots
 
-    return [*findings, _launch(), *examine_robots(seconds)]
+    return [*findings, _launch(), *check_robots(seconds)]
 
 
 def _ros() -> Finding:
@@ -51,7 +51,9 @@ def _messages() -> Finding:
             import_module(module)
         except ImportError as error:
             package = module.partition(".")[0].replace("_", "-")
-            return Finding("messages", False, f"{error}; install ros-{os.environ.get('ROS_DISTRO', 'kilted')}-{package}")
+            return Finding(
+                "messages", False, f"{error}; install ros-{os.environ.get('ROS_DISTRO', 'kilted')}-{package}"
+            )
     if not hasattr(import_module("hushfleet_msgs.msg"), "Presence"):
         return Finding("messages", False, "hushfleet_msgs is out of date; run `colcon build` again")
     return Finding("messages", True, "hushfleet_msgs and the standard packages import")

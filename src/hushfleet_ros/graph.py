@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hushfleet.agents.roles import robot_names, uses_planner
+from hushfleet.config.output_folder import BAG, SCENARIO
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError, RunError
-from hushfleet.field.limits import base_of
-from hushfleet.results import BAG, SCENARIO
-from hushfleet.scenario import Scenario
-from hushfleet.team.roles import robot_names, uses_planner
+from hushfleet.robot.limits import base_of
 
 # Fast DDS finds at most 32 processes of a domain on localhost; this leaves room for tools.
 MAX_ROBOT_PROCESSES = 20
@@ -88,7 +88,7 @@ def simulation_graph(
     `display` is what the terminal shows: "world", "progress" or nothing.
     """
     common = {"scenario": str(folder / SCENARIO), "out": str(folder)}
-    world, recorder = ("bodies", "field_recorder") if scenario.base else ("simulator", "recorder")
+    world, recorder = ("bodies", "base_recorder") if scenario.base else ("simulator", "recorder")
     graph = [Process(world, world, fleet, common | {"recorded": record}, True)]
     if record:
         graph.append(Process(recorder, "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
@@ -97,7 +97,7 @@ def simulation_graph(
             Process("watch", "watch", fleet, common | {"progress_only": display == "progress"}, False)
         )
     if scenario.base:
-        from hushfleet.field.arena import clock_offsets
+        from hushfleet.sim.bases import clock_offsets
 
         for index, offset in enumerate(clock_offsets(scenario)):
             graph += robot_graph(scenario, folder, fleet, index, simulated_offset=offset)

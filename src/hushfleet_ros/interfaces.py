@@ -19,8 +19,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from hushfleet.bags.codec import DEFINITIONS
 from hushfleet.errors import RunError
+from hushfleet.messages.cdr import DEFINITIONS
 
 
 def wheel_build_environment() -> dict[str, str]:

@@ -11,13 +11,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.timer import Timer
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
-from hushfleet.bags.codec import encode
-from hushfleet.field import messages, topics
-from hushfleet.field.geometry import Pose, Scan
-from hushfleet.field.muster import Presence
-from hushfleet.field.wiring import Endpoint, Topic
+from hushfleet.messages.cdr import encode
+from hushfleet.robot import ros_messages, topics
+from hushfleet.robot.arming import Presence
+from hushfleet.robot.geometry import Pose, Scan
+from hushfleet.robot.topic_checks import Endpoint, Topic
 from hushfleet_msgs import msg
-from hushfleet_ros.base import FleetNode
+from hushfleet_ros.fleet_node import FleetNode
 
 # Only the newest message counts, and any publisher's QoS will do.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -52,15 +52,19 @@ def stamp_clock(node: Node) -> Callable[[], float]:
 
 
 def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
-    def on_pose(message: messages.AmclPose | messages.PoseStamped) -> None:
-        listener.on_pose(time.monotonic(), messages.stamp_of(message.header), messages.pose_of(message))
+    def on_pose(message: ros_messages.AmclPose | ros_messages.PoseStamped) -> None:
+        listener.on_pose(
+            time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message)
+        )
 
-    def on_scan(message: messages.LaserScan) -> None:
-        listener.on_scan(time.monotonic(), messages.stamp_of(message.header), messages.scan_of(message))
+    def on_scan(message: ros_messages.LaserScan) -> None:
+        listener.on_scan(
+            time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.scan_of(message)
+        )
 
-    node.listen(messages.AmclPose, topics.AMCL_POSE, on_pose, NEWEST)
-    node.listen(messages.PoseStamped, topics.POSE, on_pose, NEWEST)
-    node.listen(messages.LaserScan, topics.SCAN, on_scan, NEWEST)
+    node.listen(ros_messages.AmclPose, topics.AMCL_POSE, on_pose, NEWEST)
+    node.listen(ros_messages.PoseStamped, topics.POSE, on_pose, NEWEST)
+    node.listen(ros_messages.LaserScan, topics.SCAN, on_scan, NEWEST)
 
 
 def listen_to_presence(node: Node, topic: str, handle: Callable[[Presence], None], qos: QoSProfile) -> None:
@@ -80,11 +84,11 @@ def report_status(
     node: FleetNode, status: Callable[[], Status], wall_ns: Callable[[], int] = time.time_ns
 ) -> Callable[[], None]:
     """Publish a node's status on `/diagnostics` from now on. Returns a function that does so at once."""
-    publisher = node.advertise(messages.DiagnosticArray, topics.DIAGNOSTICS, RELIABLE)
+    publisher = node.advertise(ros_messages.DiagnosticArray, topics.DIAGNOSTICS, RELIABLE)
     name = node.get_fully_qualified_name()
 
     def publish() -> None:
-        publisher.publish(encode(messages.diagnostics(name, *status(), wall_ns() / 1e9)))
+        publisher.publish(encode(ros_messages.diagnostics(name, *status(), wall_ns() / 1e9)))
 
     every(node, DIAGNOSTICS_S, publish)
     return publish

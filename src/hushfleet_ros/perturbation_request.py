@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from hushfleet.config.perturbation import Perturbation
+from hushfleet.config.settings import check
 from hushfleet.errors import InputError
-from hushfleet.perturbation import Perturbation
-from hushfleet.settings import check
 
 
 def perturbation_from(request: Any) -> Perturbation:

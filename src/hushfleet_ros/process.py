@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from hushfleet.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from hushfleet_ros.base import FleetNode
+    from hushfleet_ros.fleet_node import FleetNode
 
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 NODES = {
@@ -25,7 +25,7 @@ NODES = {
     "driver": "driver:DriverNode",
     "safety": "safety:SafetyNode",
     "bodies": "bodies:BodiesNode",
-    "field_recorder": "field_recorder:FieldRecorderNode",
+    "base_recorder": "base_recorder:BaseRecorderNode",
 }
 LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way
 
@@ -34,7 +34,7 @@ def node_type(executable: str) -> type[FleetNode]:
     from hushfleet_ros.interfaces import ensure_interfaces
 
     ensure_interfaces()
-    return resolve_name(f"hushfleet_ros.{NODES[executable]}")
+    return resolve_name(f"hushfleet_ros.nodes.{NODES[executable]}")
 
 
 def main(executable: str, arguments: list[str]) -> int:

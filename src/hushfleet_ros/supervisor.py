@@ -16,8 +16,8 @@ from pathlib import Path
 
 from setproctitle import setproctitle
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import RunError
-from hushfleet.scenario import Scenario
 from hushfleet_ros import process
 from hushfleet_ros.graph import RESTART_DELAY_S, Process, Slot, simulation_graph
 

@@ -11,7 +11,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from ruamel.yaml import YAML
 
 import hushfleet
-from hushfleet.bags.codec import typestore
+from hushfleet.messages.cdr import typestore
 
 FIGURES = (
     "steps",

@@ -8,11 +8,11 @@ from bags.samples import WALL_CLOCK_NS, Message, core, messages_of, record_wareh
 from mcap.writer import CompressionType
 
 from hushfleet.bags import views
-from hushfleet.bags.codec import decode, encode
 from hushfleet.bags.reader import read_run
 from hushfleet.errors import InputError
 from hushfleet.maps import Grid
-from hushfleet.records import Action, RunInfo, Step
+from hushfleet.messages.cdr import decode, encode
+from hushfleet.messages.records import Action, RunInfo, Step
 from hushfleet.report.run_page import run_page
 
 UNRELATED = [

@@ -15,12 +15,12 @@ from ruamel.yaml import YAML
 
 from hushfleet import load_scenario
 from hushfleet.bags import views
-from hushfleet.bags.codec import Encoded, decode, encode
 from hushfleet.bags.reader import read_run
 from hushfleet.bags.writer import PATH_ROBOTS, PATH_STEPS, BagWriter
 from hushfleet.errors import InputError, RunError
-from hushfleet.knowledge import Blueprint
 from hushfleet.maps import Grid
+from hushfleet.messages.belief import Blueprint
+from hushfleet.messages.cdr import Encoded, decode, encode
 
 
 def flat(points):

@@ -7,15 +7,15 @@ import pytest
 from commands import hushfleet
 
 from hushfleet import batch_env, load_scenario, parallel_env, shipped
-from hushfleet.effects import KEYWORD_RULES, RULES, Use, require_effect, require_effect_in_some
+from hushfleet.comms.effects import KEYWORD_RULES, RULES, Use, require_effect, require_effect_in_some
+from hushfleet.config.loading import dotted, parse_assignments, scenario_from, scenario_text
+from hushfleet.config.registry import WORLDS
+from hushfleet.config.scenario import Channel, Learning
 from hushfleet.errors import InputError
 from hushfleet.learning.training import make_trainer
-from hushfleet.loading import dotted, parse_assignments, scenario_from, scenario_text
-from hushfleet.registry import WORLDS
-from hushfleet.running import make_team
-from hushfleet.scenario import Channel, Learning
+from hushfleet.sim.lockstep_loop import LockstepLoop
+from hushfleet.sim.recorded_run import make_team
 from hushfleet.studies.study import load_study
-from hushfleet.team.loop import Team
 
 CHANNEL = {"bandwidth": 1, "window": 3, "loss": 0.6, "delay": 2, "range": 0.1, "jamming": [[0, 1000]]}
 LEARNING = {
@@ -38,7 +38,7 @@ def plain(keys):
 
 
 def trace(scenario):
-    team = Team(scenario)
+    team = LockstepLoop(scenario)
     return [(turn.step.actions.tolist(), turn.step.sent_crcs.tolist()) for turn in team.turns()]
 
 

@@ -8,12 +8,12 @@ import pytest
 from commands import hushfleet
 
 from hushfleet import batch_env, load_scenario, run
+from hushfleet.config.loading import dotted
 from hushfleet.errors import InputError
 from hushfleet.learning import training
-from hushfleet.loading import dotted
 from hushfleet.maps import load_map
 from hushfleet.planning import read_movingai
-from hushfleet.running import make_team
+from hushfleet.sim.recorded_run import make_team
 
 pytestmark = [pytest.mark.filterwarnings("error::RuntimeWarning"), pytest.mark.timeout(120)]
 EXTREMES = [1e-300, 1e-9, 1e300, 10**30, 10**400]

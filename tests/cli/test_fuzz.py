@@ -13,14 +13,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hushfleet import load_scenario
+from hushfleet.config.registry import world_type
+from hushfleet.config.scenario import Channel, Learning
 from hushfleet.errors import InputError
 from hushfleet.maps import load_map
 from hushfleet.planning import read_movingai
-from hushfleet.scenario import Channel, Learning
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.studies.results import read_results
 from hushfleet.studies.study import load_study
-from hushfleet.team.loop import Team
-from hushfleet.worlds import world_type
 
 fuzz = settings(
     max_examples=int(os.environ.get("HUSHFLEET_FUZZ", 60)), suppress_health_check=list(HealthCheck)
@@ -44,8 +44,11 @@ FILES = {
     "results.csv": "arm,seed,phase,k,sample,step,utility,bytes,reference\n" + ROWS,
 }
 READERS = {
-    "s.yaml": lambda folder: Team(load_scenario(folder / "s.yaml")).turn(),
-    "m.txt": lambda folder: (load_map(folder / "m.txt"), Team(load_scenario(folder / "s.yaml")).turn()),
+    "s.yaml": lambda folder: LockstepLoop(load_scenario(folder / "s.yaml")).turn(),
+    "m.txt": lambda folder: (
+        load_map(folder / "m.txt"),
+        LockstepLoop(load_scenario(folder / "s.yaml")).turn(),
+    ),
     "m.map": lambda folder: load_map(folder / "m.map"),
     "m.scen": lambda folder: read_movingai(folder / "m.map", folder / "m.scen"),
     "m.yaml": lambda folder: load_map(folder / "m.yaml"),
@@ -107,4 +110,4 @@ def test_any_value_of_any_key_runs_or_is_refused(name, data):
     keys += [f"learning.{key}" for key in Learning.model_fields]
     overrides = data.draw(st.dictionaries(st.sampled_from(keys), values, min_size=1, max_size=2))
     with suppress(InputError):
-        assert Team(load_scenario(name, {"learning.online": False} | overrides)).turn().step.step == 0
+        assert LockstepLoop(load_scenario(name, {"learning.online": False} | overrides)).turn().step.step == 0

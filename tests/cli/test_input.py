@@ -7,11 +7,11 @@ import pytest
 from commands import figures, hushfleet
 
 from hushfleet import load_scenario, run, shipped
+from hushfleet.config.loading import parse_assignments, scenario_text
 from hushfleet.errors import InputError
-from hushfleet.loading import parse_assignments, scenario_text
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.studies.jobs import jobs_of
 from hushfleet.studies.study import load_study
-from hushfleet.team.loop import Team
 
 CLEAN = "world: taxi\nagents: 2\nprotocol: mandatory\nchannel:\n  loss: 0.001\nmap: |\n  S..\n  .#.\n  ..S\n"
 BILLION_LAUGHS = "world: warehouse\nstarts:\n- &a0 [1]\n" + "".join(
@@ -71,7 +71,7 @@ def test_an_environments_own_options_keep_their_case(tmp_path):
 def test_a_path_that_cannot_be_is_refused(path):
     for source, keys in (("taxi", {"map": path}), ("taxi", {"policy": path}), (path, {})):
         with pytest.raises(InputError):
-            Team(load_scenario(source, keys))
+            LockstepLoop(load_scenario(source, keys))
 
 
 @pytest.mark.parametrize("name", shipped.catalogue("scenarios"))
@@ -126,7 +126,7 @@ def test_a_wrong_scenario_is_refused_by_file_and_key(text, message, tmp_path):
 )
 def test_a_policy_that_does_not_fit_is_refused(name, keys, message):
     with pytest.raises(InputError, match=message):
-        Team(load_scenario(name, keys))
+        LockstepLoop(load_scenario(name, keys))
 
 
 @pytest.mark.parametrize("runtime", [[], ["--no-ros"]])

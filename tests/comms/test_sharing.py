@@ -4,9 +4,9 @@ import pytest
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, unpack
 from hushfleet.comms.sharing import FULL, MANDATORY, RANDOM
-from hushfleet.loading import scenario_from
-from hushfleet.scenario import Learning
-from hushfleet.team.loop import Team
+from hushfleet.config.loading import scenario_from
+from hushfleet.config.scenario import Learning
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds.base import Senses
 
 SYMBOLS = Senses((2,), np.uint8, (7, 3))
@@ -57,4 +57,4 @@ def test_transitions_from_another_world_are_dropped(damage):
 
 def test_a_robot_does_not_send_what_its_teammates_would_drop():
     scenario = scenario_from({"world": "signalling:Dazzled", "protocol": "full", "steps": 25}, "test")
-    assert [sent.sender for turn in Team(scenario).turns() for sent in turn.broadcasts] == [1, 1]
+    assert [sent.sender for turn in LockstepLoop(scenario).turns() for sent in turn.broadcasts] == [1, 1]

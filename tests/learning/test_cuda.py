@@ -6,7 +6,7 @@ import torch
 
 from hushfleet import load_scenario
 from hushfleet.learning.training import make_trainer, train
-from hushfleet.team.loop import Team
+from hushfleet.sim.lockstep_loop import LockstepLoop
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 SMALL = {"learning.worlds": 8, "episode_steps": 20}
@@ -41,4 +41,7 @@ def test_a_policy_trained_on_a_gpu_resumes_and_runs(name, keys, tmp_path, monkey
     before = (tmp_path / "policy.safetensors").read_bytes()
     train(scenario, tmp_path, resume=True)
     assert (tmp_path / "policy.safetensors").read_bytes() == before
-    assert len(list(Team(scenario.model_copy(update={"policy": str(tmp_path), "steps": 5})).turns())) == 5
+    assert (
+        len(list(LockstepLoop(scenario.model_copy(update={"policy": str(tmp_path), "steps": 5})).turns()))
+        == 5
+    )

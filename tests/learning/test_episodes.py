@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from hushfleet import load_scenario
+from hushfleet.config.loading import scenario_from
+from hushfleet.config.output_folder import claim_folder
 from hushfleet.errors import InputError
 from hushfleet.learning import episodes, training
 from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
 from hushfleet.learning.policy import load_policy
-from hushfleet.loading import scenario_from
-from hushfleet.results import claim_folder
-from hushfleet.team.loop import Team
+from hushfleet.sim.lockstep_loop import LockstepLoop
 
 LEARNERS = ["qmix", "dqn", "a3c"]
 
@@ -35,7 +35,7 @@ def trainer_of(scenario):
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_the_return_is_that_of_a_run_though_an_idle_team_is_cut_short(algorithm, tmp_path):
     figures = training.train(shift(algorithm, {}), tmp_path)
-    ran = Team(shift(algorithm, {}, policy=figures["policy"], steps=100))
+    ran = LockstepLoop(shift(algorithm, {}, policy=figures["policy"], steps=100))
     assert figures["steps_per_episode"] == 20
     assert figures["return_per_agent"] == pytest.approx(20, abs=0.2)
     assert sum(turn.step.utility for turn in ran.turns()) == pytest.approx(100, abs=1)
@@ -72,7 +72,7 @@ def test_a_world_that_never_ends_needs_episode_steps(algorithm, monkeypatch):
         trainer_of(shift(algorithm, endless, {"worlds": 1})).train_round(0)
     limited = shift(algorithm, endless, episode_steps=7, steps=15)
     assert trainer_of(limited).evaluate(0, 2)["steps_per_episode"] == 7
-    assert [turn.step.episode for turn in Team(limited).turns()] == [0] * 7 + [1] * 7 + [2]
+    assert [turn.step.episode for turn in LockstepLoop(limited).turns()] == [0] * 7 + [1] * 7 + [2]
 
 
 def test_the_replay_keeps_the_latest_episodes_as_they_grow_and_resumes():

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from hushfleet import load_scenario
+from hushfleet.bags.metrics import Metrics
 from hushfleet.comms.experience import Experience
 from hushfleet.comms.symbols import EMERGENT_GROUP, EMERGENT_SELF, INFLUENCE, VOCABULARY, Exchange
+from hushfleet.config.loading import scenario_from
 from hushfleet.learning.memory import Memory
 from hushfleet.learning.training import make_trainer
-from hushfleet.loading import scenario_from
-from hushfleet.tally import Tally
-from hushfleet.team.loop import Team
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds import make_world
 
 LEARNING = {
@@ -40,12 +40,12 @@ def test_symbols_win_a_signalling_game_in_training_and_between_robots(protocol, 
     assert reward > 0.9
     trainer.policy().save(tmp_path / "policy.safetensors")
     for loss, expected in ((0.0, PERFECT), (1.0, SEER_ALONE)):
-        channel, tally = scenario.channel.model_copy(update={"loss": loss}), Tally()
+        channel, metrics = scenario.channel.model_copy(update={"loss": loss}), Metrics()
         keys = {"policy": str(tmp_path), "steps": 1500, "channel": channel}
-        for turn in Team(scenario.model_copy(update=keys)).turns():
-            tally.add(turn.step)
-        assert tally.utility / tally.steps == pytest.approx(expected, abs=0.05)
-        assert tally.bytes == 7 * tally.messages > 0
+        for turn in LockstepLoop(scenario.model_copy(update=keys)).turns():
+            metrics.add(turn.step)
+        assert metrics.utility / metrics.steps == pytest.approx(expected, abs=0.05)
+        assert metrics.bytes == 7 * metrics.messages > 0
 
 
 @pytest.mark.parametrize(("protocol", "channel"), [("none", {}), ("emergent-group", {"delay": 1})])

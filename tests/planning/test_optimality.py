@@ -11,11 +11,11 @@ from scipy.optimize import linear_sum_assignment
 
 from hushfleet.maps import Grid, load_map
 from hushfleet.planning import Problem, assign, read_movingai, solve, validate
+from hushfleet.planning.bfs import UNREACHABLE
 from hushfleet.planning.cbs.cover import least_cover, new_cover
 from hushfleet.planning.cbs.search import PAIR, OptimalSearch
 from hushfleet.planning.distances import atlas_of
 from hushfleet.planning.exhaustive import ExhaustiveSearch
-from hushfleet.planning.flooding import UNREACHABLE
 from hushfleet.planning.primitives import new_meter
 from hushfleet.planning.team import FOUND, pack
 

@@ -10,10 +10,10 @@ from commands import figures, hushfleet
 
 from hushfleet import load_scenario, run
 from hushfleet.bags.reader import read_run
+from hushfleet.config.loading import dotted
 from hushfleet.files import read_yaml
 from hushfleet.learning import training
 from hushfleet.learning.policy import load_policy
-from hushfleet.loading import dotted
 from hushfleet.studies.results import read_results
 
 STORED = Path(__file__).with_name("format-1")

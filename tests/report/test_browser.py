@@ -9,7 +9,7 @@ from report.studies import made_up_study
 
 from hushfleet.bags.reader import read_run
 from hushfleet.report import replay, symbols
-from hushfleet.report.film import film
+from hushfleet.report.gif import gif_of
 from hushfleet.report.run_page import run_page
 from hushfleet.report.study_page import study_page
 from hushfleet.studies.results import read_results
@@ -114,7 +114,7 @@ def test_every_world_has_a_page_and_an_animation(world, opened, tmp_path):
     else:
         record(tmp_path / "run", world, **keys)
     run = read_run(tmp_path / "run")
-    assert film(run, 0, 2).startswith(b"GIF89a")
+    assert gif_of(run, 0, 2).startswith(b"GIF89a")
     with opened(run_page(run)) as page:
         page.fill("#scrub", "29")
         assert page.inner_text("#step") == "step 29"

@@ -17,11 +17,11 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 from hushfleet import load_scenario
-from hushfleet.bags.codec import encode
 from hushfleet.bags.reader import read_run
 from hushfleet.cli import app
 from hushfleet.errors import InputError
-from hushfleet.records import RunInfo
+from hushfleet.messages.cdr import encode
+from hushfleet.messages.records import RunInfo
 from hushfleet.report import read_tables, symbols
 from hushfleet.report.terminal import Watch
 
@@ -142,8 +142,8 @@ def test_the_animation_shows_robots_where_they_were_and_who_spoke(warehouse, tmp
         if any(steps[n].sent_bytes) and not any(any(s.sent_bytes) for s in steps[n - 3 : n])
     )
     report(warehouse[0], "--gif", tmp_path / "a.gif", "--steps", f"{first - 1}:{first + 1}")
-    with Image.open(tmp_path / "a.gif") as film:
-        silent, _, speaking, _ = (frame.convert("RGB") for frame in ImageSequence.Iterator(film))
+    with Image.open(tmp_path / "a.gif") as gif_of:
+        silent, _, speaking, _ = (frame.convert("RGB") for frame in ImageSequence.Iterator(gif_of))
     cell, speaker = silent.width / 12, int(np.argmax(steps[first].sent_bytes))
 
     def colour_of(frame, step, robot):

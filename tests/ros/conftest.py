@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from hushfleet.loading import load_scenario
-from hushfleet.results import claim_folder
+from hushfleet.config.loading import load_scenario
+from hushfleet.config.output_folder import claim_folder
 from hushfleet_ros.graph import Slot, simulation_graph
 from hushfleet_ros.interfaces import ensure_interfaces
 from hushfleet_ros.supervisor import ros_arguments

@@ -3,8 +3,8 @@
 import pytest
 from commands import bag_messages, wait_until
 
+from hushfleet.agents.roles import make_planner
 from hushfleet.planning import Problem, solve
-from hushfleet.team.roles import make_planner
 from hushfleet_ros.graph import Slot
 
 
@@ -83,8 +83,8 @@ def test_simulation_is_confined_to_localhost_whatever_the_shell_says(monkeypatch
 def test_every_record_has_the_fields_of_its_message():
     from dataclasses import fields
 
-    from hushfleet.bags.codec import RECORD_TYPES
-    from hushfleet_ros.base import ros_type
+    from hushfleet.messages.cdr import RECORD_TYPES
+    from hushfleet_ros.fleet_node import ros_type
 
     for kind in RECORD_TYPES:
         assert [field.name for field in fields(kind)] == list(ros_type(kind).get_fields_and_field_types())
@@ -95,11 +95,11 @@ def test_rclpy_reads_what_the_codec_writes(name):
     from rclpy.serialization import deserialize_message, serialize_message
 
     from hushfleet import load_scenario
-    from hushfleet.bags.codec import decode, encode
-    from hushfleet.team.loop import Team
-    from hushfleet_ros.base import ros_type
+    from hushfleet.messages.cdr import decode, encode
+    from hushfleet.sim.lockstep_loop import LockstepLoop
+    from hushfleet_ros.fleet_node import ros_type
 
-    for turn in Team(load_scenario(name, {"steps": 12})).turns():
+    for turn in LockstepLoop(load_scenario(name, {"steps": 12})).turns():
         for record in (turn.step, *turn.broadcasts, *(belief for _, belief in turn.beliefs)):
             message = deserialize_message(encode(record), ros_type(type(record)))
             assert encode(decode(serialize_message(message), type(record))) == encode(record)

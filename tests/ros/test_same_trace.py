@@ -8,8 +8,8 @@ import pytest
 from commands import bag_messages, figures, settings, start
 
 from hushfleet import load_scenario, run
+from hushfleet.config.output_folder import read_summary
 from hushfleet.learning.training import make_trainer
-from hushfleet.results import read_summary
 
 FAULTS = {"channel.loss": 0.3, "channel.delay": 2, "channel.range": 5, "channel.jamming": [[60, 80]]}
 WALLS = {"perturbations": [{"kind": "wall", "step": 50, "k": 100}]}

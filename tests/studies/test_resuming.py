@@ -12,13 +12,13 @@ import pytest
 from PIL import Image
 
 from hushfleet import shipped
+from hushfleet.config.loading import load_scenario
 from hushfleet.errors import InputError
 from hushfleet.learning import training
 from hushfleet.learning.inputs import changed_input, input_digests
 from hushfleet.learning.policy import load_policy
 from hushfleet.learning.source_files import source_files
 from hushfleet.learning.storage import restore, store
-from hushfleet.loading import load_scenario
 from hushfleet.studies.jobs import work
 from hushfleet.studies.running import run_study
 from hushfleet.studies.study import load_study

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hushfleet.loading import scenario_from
+from hushfleet.config.loading import scenario_from
+from hushfleet.envs.batch_env import BatchEnv
 from hushfleet.worlds import make_world
-from hushfleet.worlds.batch_env import BatchEnv
 
 
 def scenario(name, **keys):

@@ -7,10 +7,10 @@ from pettingzoo import ParallelEnv
 from pettingzoo.test import parallel_api_test
 from worlds.making import act, random_actions, running, scenario, started
 
+from hushfleet.envs.parallel_env import WorldEnv
 from hushfleet.errors import InputError
-from hushfleet.team.loop import Team
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds.base import IDLE
-from hushfleet.worlds.parallel_env import WorldEnv
 
 MPE = "mpe2.simple_spread_v4:parallel_env"
 RELAY = "worlds.test_external:Relay"
@@ -61,7 +61,9 @@ def test_unlike_agents_that_leave_one_by_one(cut_short):
 
 
 def test_a_team_runs_in_it():
-    team = Team(scenario(RELAY, steps=6, perturbations=[{"kind": "breakdown", "robot": 1, "step": 2}]))
+    team = LockstepLoop(
+        scenario(RELAY, steps=6, perturbations=[{"kind": "breakdown", "robot": 1, "step": 2}])
+    )
     steps = [turn.step for turn in team.turns()]
     assert [step.episode for step in steps] == [0, 0, 1, 1, 2, 2]
     assert not any(step.rewards[1] for step in steps[2:])

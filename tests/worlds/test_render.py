@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hushfleet.maps import Grid
-from hushfleet.records import Item, Scene
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds import colours
 from hushfleet.worlds.render import ROBOT_COLOURS, render
 

@@ -3,8 +3,8 @@ import pytest
 from mpe2 import simple_spread_v4
 from worlds.making import act, random_actions, scenario, started
 
+from hushfleet.envs.parallel_env import WorldEnv
 from hushfleet.errors import InputError
-from hushfleet.worlds.parallel_env import WorldEnv
 
 
 def largest_difference(ours, theirs, seeds):

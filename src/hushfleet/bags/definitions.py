@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
-from hushfleet.bags.codec import typestore
+from hushfleet.messages.cdr import typestore
 
 type Conversion = Callable[[bytes], bytes]
 

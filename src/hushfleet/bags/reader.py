@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from rosbags.serde import SerdeError
 
-from hushfleet.bags import topics, views
-from hushfleet.bags.codec import decode, encode, type_name
-from hushfleet.bags.recording import Lanes, Plan, Recording
+from hushfleet.bags import views
+from hushfleet.bags.recording import Lanes, RecordedBlueprint, Recording
 from hushfleet.bags.storage import StorageFile, missing_parts, storage_files
 from hushfleet.bags.writer import FORMAT_VERSION
-from hushfleet.belief import Belief
+from hushfleet.config.scenario import Scenario
+from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.files import parse_yaml
-from hushfleet.knowledge import Broadcast
-from hushfleet.records import Action, RunInfo, Scene, Step
-from hushfleet.scenario import Scenario
-from hushfleet.settings import check
+from hushfleet.messages import topics
+from hushfleet.messages.belief import Belief
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.messages.cdr import decode, encode, type_name
+from hushfleet.messages.records import Action, RunInfo, Scene, Step
 from hushfleet.worlds.base import IDLE
 
 _FLEET_TOPICS = {
@@ -89,7 +90,7 @@ class _Fleet:
         self._radio: dict[bytes, None] = {}
         self._maps: dict[int, views.OccupancyGrid] = {}
         self._lanes: Lanes | None = None
-        self._plans: dict[int, Plan] = {}
+        self._plans: dict[int, RecordedBlueprint] = {}
         self._malformed = 0
         self._conflict: Path | None = None  # the first file to tell of another run
 
@@ -116,7 +117,7 @@ class _Fleet:
             if blueprint.short_id not in self._plans and len(blueprint.positions):
                 positions = blueprint.positions.reshape(-1, blueprint.robots, 2).copy()
                 closed = message.knowledge.closed.copy()
-                self._plans[blueprint.short_id] = Plan(blueprint.step, positions, closed)
+                self._plans[blueprint.short_id] = RecordedBlueprint(blueprint.step, positions, closed)
         elif isinstance(message, views.OccupancyGrid):
             if not 0 < len(message.data) == message.info.width * message.info.height:
                 raise ValueError("the cells do not fill the map")

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hushfleet.bags.metrics import Metrics
 from hushfleet.maps import Grid, Roadmap
-from hushfleet.records import Step
-from hushfleet.tally import Tally
+from hushfleet.messages.records import Step
 
 # Only the simulator knows these.
 _TRUE_FIGURES = ("episodes", "utility", "collisions", "perturbations", "trace_sha256")
 
 
-class Plan(NamedTuple):
+class RecordedBlueprint(NamedTuple):
     """What a report needs of a `Belief`."""
 
     start: int
@@ -43,7 +43,7 @@ class Recording:
     has_truth: bool  # False if the steps were pieced together from the robots' own actions
     maps: list[tuple[int, Grid]]  # each with the step from which it holds
     lanes: Lanes | None
-    plans: dict[int, Plan]  # by the blueprint's short id
+    plans: dict[int, RecordedBlueprint]  # by the blueprint's short id
     radio: list[bytes]  # undecoded, since most uses need only the sizes in the steps
     notes: list[str]  # what is missing or damaged
 
@@ -53,11 +53,11 @@ class Recording:
 
     def figures(self) -> dict[str, Any]:
         """What the run itself printed, by the same sums."""
-        tally = Tally()
+        metrics = Metrics()
         for step in self.steps:
-            tally.add(step)
+            metrics.add(step)
         unknown = {} if self.has_truth else dict.fromkeys(_TRUE_FIGURES)
-        return tally.figures() | unknown | {"complete": not self.notes, "notes": self.notes}
+        return metrics.figures() | unknown | {"complete": not self.notes, "notes": self.notes}
 
     def column(self, of_step: Callable[[Step], Any]) -> np.ndarray:
         return np.array([of_step(step) for step in self.steps])

@@ -3,15 +3,15 @@
 import math
 
 import numpy as np
-from rosbags.typesys.stores import ros2_jazzy as ros
+from rosbags.typesys.stores import ros2_lyrical as ros
 
 from hushfleet.bags import packing
-from hushfleet.bags.codec import Encoded
 from hushfleet.bags.packing import CUBE_LIST, FRAME, LINE_LIST, SPHERE_LIST, PointList
-from hushfleet.knowledge import Blueprint
+from hushfleet.config.scenario import Scenario
 from hushfleet.maps import NO_VERTEX, Grid, Roadmap
-from hushfleet.records import Item, Step
-from hushfleet.scenario import Scenario
+from hushfleet.messages.belief import Blueprint
+from hushfleet.messages.cdr import Encoded
+from hushfleet.messages.records import Item, Step
 from hushfleet.worlds import colours
 
 Clock = ros.rosgraph_msgs__msg__Clock
@@ -88,9 +88,9 @@ def path(blueprint: Blueprint, robot: int, step_ns: int) -> Encoded:
 def markers(step: Step, nanoseconds: int) -> Encoded:
     """A `MarkerArray`: robots (vermilion while they speak), their goals, and items."""
     scene, size = step.scene, step.scene.robot_size
-    goals, voices = scene.goals.reshape(-1, 2), _SILENT_OR_SPEAKING.take(step.sent_bytes > 0, axis=0)
+    goals, speaking = scene.goals.reshape(-1, 2), _SILENT_OR_SPEAKING.take(step.sent_bytes > 0, axis=0)
     lists = [
-        PointList("robots", SPHERE_LIST, size, scene.positions.reshape(-1, 2), voices),
+        PointList("robots", SPHERE_LIST, size, scene.positions.reshape(-1, 2), speaking),
         PointList("goals", SPHERE_LIST, size / 2, goals[~np.isnan(goals[:, 0])], _GOAL),
         PointList(
             "items", CUBE_LIST, 0.7 * size, scene.item_positions.reshape(-1, 2), _ITEMS[scene.item_kinds]

@@ -19,14 +19,15 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.rosbag2.storage_mcap import McapWriter
 from zstandard import ZstdCompressor
 
-from hushfleet.bags import topics, views
-from hushfleet.bags.codec import Encoded, encode, type_name, typestore
-from hushfleet.belief import Belief
+from hushfleet.bags import views
+from hushfleet.config.loading import scenario_text
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import RunError
-from hushfleet.knowledge import Blueprint, Broadcast
-from hushfleet.loading import scenario_text
-from hushfleet.records import RunInfo, Step
-from hushfleet.scenario import Scenario
+from hushfleet.messages import topics
+from hushfleet.messages.belief import Belief, Blueprint
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.messages.cdr import Encoded, encode, type_name, typestore
+from hushfleet.messages.records import RunInfo, Step
 
 FORMAT_VERSION = 1
 FLUSH_S = 0.5

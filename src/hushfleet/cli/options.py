@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from hushfleet.scenario import Scenario
+    from hushfleet.config.scenario import Scenario
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a shipped name like taxi.")
@@ -20,7 +20,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def chosen_scenario(name: str, seed: int | None, assignments: list[str] | None) -> Scenario:
-    from hushfleet.loading import load_scenario, parse_assignments
+    from hushfleet.config.loading import load_scenario, parse_assignments
 
     return load_scenario(
         name, parse_assignments(assignments or []) | ({} if seed is None else {"seed": seed})

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from hushfleet.cli.options import AsJson, show
+from hushfleet.config.extras import require_learn
 from hushfleet.errors import InputError
-from hushfleet.extras import require_learn
 from hushfleet.report.output import claim_file, write_file, write_folder
 from hushfleet.report.text import printable
 
@@ -70,14 +70,14 @@ def _report_run(
     stretch: tuple[int, int | None],
 ) -> dict[str, Any]:
     from hushfleet.bags.reader import read_run
-    from hushfleet.report.film import film
+    from hushfleet.report.gif import gif_of
     from hushfleet.report.run_page import run_page
 
     run = read_run(*paths, namespace=namespace)
     for note in run.notes:
         print(f"hushfleet: {printable(note)}", file=sys.stderr)
     if gif:
-        write_file(gif, film(run, *stretch), "--gif")
+        write_file(gif, gif_of(run, *stretch), "--gif")
     if csv or parquet:
         from hushfleet.report.tables import tables_of
 

@@ -10,8 +10,8 @@ import typer
 from hushfleet.cli.options import AsJson, Assignments, ScenarioName, Seed, chosen_scenario, show
 
 if TYPE_CHECKING:
-    from hushfleet.records import Step
-    from hushfleet.scenario import Scenario
+    from hushfleet.config.scenario import Scenario
+    from hushfleet.messages.records import Step
 
 
 def run(
@@ -31,10 +31,10 @@ def run(
 
 
 def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:
-    from hushfleet import running
+    from hushfleet.sim import recorded_run
 
     if not (watch or sys.stderr.isatty()):
-        return running.run(scenario, out)
+        return recorded_run.run(scenario, out)
     from hushfleet.report.terminal import Progress, Watch
 
     with (Watch if watch else Progress)(scenario) as display:
@@ -47,10 +47,10 @@ def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, An
                 time.sleep(max(0.0, due - time.monotonic()))
                 due = time.monotonic() + 1 / scenario.rate
 
-        return running.run(scenario, out, on_step, display.show_grid)
+        return recorded_run.run(scenario, out, on_step, display.show_grid)
 
 
 def _run_nodes(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:
-    from hushfleet_ros import running
+    from hushfleet_ros import bringup
 
-    return running.run(scenario, out, "world" if watch else "progress" if sys.stderr.isatty() else "")
+    return bringup.run(scenario, out, "world" if watch else "progress" if sys.stderr.isatty() else "")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hushfleet.cli.options import Assignments
-from hushfleet.extras import STUDIES, TRAINING, require_learn
+from hushfleet.config.extras import STUDIES, TRAINING, require_learn
 
 
 def study(
@@ -25,7 +25,7 @@ def study(
     from rich.table import Table
     from rich.text import Text
 
-    from hushfleet.loading import parse_assignments
+    from hushfleet.config.loading import parse_assignments
     from hushfleet.studies.study import load_study
 
     chosen = load_study(name, parse_assignments(assignments or []))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hushfleet.cli.options import AsJson, Assignments, ScenarioName, Seed, chosen_scenario, show
-from hushfleet.extras import TRAINING, require_learn
+from hushfleet.config.extras import TRAINING, require_learn
 
 
 def train(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hushfleet.comms.experience import Experience
-from hushfleet.scenario import Learning
+from hushfleet.config.scenario import Learning
 
 
 def confusion(experience: Experience, q: np.ndarray, next_q: np.ndarray, learning: Learning) -> np.ndarray:

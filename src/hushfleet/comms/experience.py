@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hushfleet.records import Transitions
+from hushfleet.messages.broadcast import Transitions
 from hushfleet.worlds.base import Senses
 
 

@@ -2,9 +2,9 @@
 
 from hushfleet.comms.sharing import Sharing
 from hushfleet.comms.symbols import Signalling
+from hushfleet.config.registry import PROTOCOLS, imported
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.registry import PROTOCOLS, imported
-from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import World
 
 SPOKEN = {"dqn": (Sharing, Signalling), "a3c": (Signalling,), "random": (Sharing,)}

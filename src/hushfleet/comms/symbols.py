@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.knowledge import Broadcast
+from hushfleet.messages.broadcast import Broadcast
 
 BITS = np.array([0, 1, 1, 2, 2, 2, 2])
 VOCABULARY = len(BITS)

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from hushfleet.comms.confusion import reward_error
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import sample, schedules
 from hushfleet.learning.episodes import episode_steps
@@ -22,7 +23,6 @@ from hushfleet.learning.policy import Layers
 from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought
 from hushfleet.learning.returns import lambda_returns
 from hushfleet.learning.speakers import CREDIT_WORLDS
-from hushfleet.scenario import Scenario
 
 UNROLL = 20  # steps between updates
 VALUE_WEIGHT, REWARD_WEIGHT = 0.5, 0.5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hushfleet.scenario import Learning
+from hushfleet.config.scenario import Learning
 
 EXPLORING_SHARE = 0.3  # of training, over which exploration falls from 1 to its final level
 FINAL_RATE_SHARE = 0.05

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from hushfleet.comms.experience import Experience, stack
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.memory import Memory
 from hushfleet.learning.networks import Trainable, forward, open_device
 from hushfleet.learning.policy import Policy
-from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import World
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, stack, transition_bytes
 from hushfleet.comms.protocols import sharing_of
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
 from hushfleet.learning.dqn import Dqn
 from hushfleet.learning.episodes import episode_steps
@@ -15,7 +16,6 @@ from hushfleet.learning.networks import initial_layers
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import CREDIT_WORLDS
 from hushfleet.learning.storage import Arrays
-from hushfleet.scenario import Scenario
 
 ROUND_STEPS = 200
 TEMPERATURE = 0.1  # turns scaled values into the probabilities that social influence compares

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.scenario import Scenario
 
 LONGEST_STATED = 1_000_000  # steps; a round is at least one episode, and only whole rounds are saved
 LONGEST_UNSTATED = 20_000  # steps, after which a user's own world is taken never to end

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hushfleet.comms.symbols import VOCABULARY
-from hushfleet.scenario import Scenario
+from hushfleet.config.scenario import Scenario
 from hushfleet.worlds.base import Senses, World
 
 _SYMBOL_CODES = np.eye(VOCABULARY, dtype=np.float32)[:, 1:]

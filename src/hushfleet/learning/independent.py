@@ -7,9 +7,9 @@ import numpy as np
 
 from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
 from hushfleet.comms.symbols import VOCABULARY
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
-from hushfleet.learning.airwaves import Airwaves
 from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.features import Encoder, fit_of, flat_observations
 from hushfleet.learning.networks import Trainable
@@ -17,7 +17,7 @@ from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import Speakers, speaker_layers
 from hushfleet.learning.starting import starting_policy
 from hushfleet.learning.storage import Arrays
-from hushfleet.scenario import Scenario
+from hushfleet.radio.batched_channel import BatchedChannel
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import Outcome
 
@@ -104,7 +104,7 @@ class IndependentTrainer(ABC):
     def _begin(self, seed: int) -> None:
         self.world.seed(seed)
         self.world.reset()
-        self.air = Airwaves(self.scenario.channel, self.world, self.random)
+        self.air = BatchedChannel(self.scenario.channel, self.world, self.random)
         self.played, self.reward, self.utility = 0, 0.0, 0.0
         if self.speakers:
             self.speakers.begin_round(self.air, self.world.batch)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from hushfleet import shipped
+from hushfleet.config.loading import UNTRAINED_POLICIES, dotted
+from hushfleet.config.scenario import Scenario
 from hushfleet.files import read_yaml
 from hushfleet.learning.source_files import source_files
-from hushfleet.loading import UNTRAINED_POLICIES, dotted
-from hushfleet.scenario import Scenario
 
 type Digests = dict[str, dict[str, str]]  # by the scenario's key, and then by the file
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from hushfleet.comms.experience import Experience
 from hushfleet.comms.protocols import repairs
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.repair import Repair
 from hushfleet.learning.replay import Replay
 from hushfleet.learning.storage import Arrays
-from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import World
 
 CANDIDATES = 8  # drawn uniformly for each row that is then picked by priority

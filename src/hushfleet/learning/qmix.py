@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from hushfleet.comms.protocols import require_protocol
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import epsilon_greedy, schedules
 from hushfleet.learning.actors import GruActor
@@ -16,7 +17,6 @@ from hushfleet.learning.returns import lambda_returns
 from hushfleet.learning.starting import starting_policy
 from hushfleet.learning.storage import Arrays
 from hushfleet.learning.tasks import Task, task_type
-from hushfleet.scenario import Scenario
 
 MIXER_WIDTH = 16
 HYPER_WIDTH = 64

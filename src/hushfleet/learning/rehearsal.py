@@ -8,10 +8,10 @@ import numpy as np
 
 from hushfleet.comms.experience import Experience
 from hushfleet.comms.symbols import SILENCE
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import epsilon_greedy
 from hushfleet.learning.features import Encoder, flat_observations
 from hushfleet.learning.policy import Policy
-from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
 
 WORLDS, STEPS = 64, 128

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 
 from hushfleet.comms.symbols import SILENCE, VOCABULARY, Exchange, Respond, Signalling
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import sample, softmax
-from hushfleet.learning.airwaves import Airwaves
 from hushfleet.learning.networks import Trainable, forward, initial_layers
 from hushfleet.learning.policy import Layers, perceptron
-from hushfleet.scenario import Scenario
+from hushfleet.radio.batched_channel import BatchedChannel
 
 WIDTH = 32
 RATE = 3e-3
@@ -33,7 +33,7 @@ class Speakers:
         self.network = Trainable(layers, torch.device("cpu"))
         self._protocol, self._scenario, self._random = protocol, scenario, random
 
-    def begin_round(self, air: Airwaves, worlds: int) -> None:
+    def begin_round(self, air: BatchedChannel, worlds: int) -> None:
         agents = self._scenario.agents
         self._air = air
         self._cause: tuple[np.ndarray, Exchange] | None = None

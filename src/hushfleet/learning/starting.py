@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from hushfleet.config.scenario import Learning
 from hushfleet.errors import InputError
 from hushfleet.learning.policy import Policy, load_policy
-from hushfleet.scenario import Learning
 
 
 def starting_policy(learning: Learning, algorithm: str, fit: dict[str, Any]) -> Policy:

@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from hushfleet.config.registry import parts_of
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.features import SharedView, flat_observations
-from hushfleet.scenario import Scenario
 from hushfleet.worlds import make_world
-
-TASKS = {
-    "spread": "hushfleet.learning.spread_task:SpreadTask",
-    "warehouse": "hushfleet.team.warehouse.training:WarehouseTask",
-}
 
 
 class Task:
@@ -56,8 +52,7 @@ class Task:
 
 
 def task_type(scenario: Scenario) -> type[Task]:
-    if scenario.world in TASKS:
-        return resolve_name(TASKS[scenario.world])
-    if scenario.priors:
+    parts = parts_of(scenario.world)
+    if scenario.priors and not parts.planner:
         raise InputError(f"priors: {scenario.world} has no blueprint to take them from; set priors=false")
-    return Task
+    return resolve_name(parts.task)

@@ -10,24 +10,18 @@ from typing import Any, Protocol
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hushfleet.effects import Use, require_effect
+from hushfleet.comms.effects import Use, require_effect
+from hushfleet.config.loading import load_scenario, scenario_text
+from hushfleet.config.output_folder import SCENARIO, claim_folder
+from hushfleet.config.registry import LEARNERS, imported
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError, RunError
 from hushfleet.files import sole_use, write_atomically
 from hushfleet.learning.episodes import episode_limit
-from hushfleet.learning.inputs import (
-    Digests,
-    changed_input,
-    changed_keys,
-    input_digests,
-    map_digests,
-)
+from hushfleet.learning.inputs import Digests, changed_input, changed_keys, input_digests, map_digests
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.storage import Arrays, restore, store
 from hushfleet.learning.unrecorded import doubtful_input, same_arrays
-from hushfleet.loading import load_scenario, scenario_text
-from hushfleet.registry import LEARNERS, imported
-from hushfleet.results import SCENARIO, claim_folder
-from hushfleet.scenario import Scenario
 
 POLICY, CHECKPOINT, LOG = "policy.safetensors", "checkpoint.safetensors", "log.jsonl"
 CHECKPOINT_S = 20.0

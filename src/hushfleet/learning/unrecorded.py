@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from hushfleet import shipped
+from hushfleet.config.scenario import Scenario
 from hushfleet.learning.inputs import file_digest, input_files
 from hushfleet.learning.storage import Arrays
-from hushfleet.scenario import Scenario
 
 # How the digests of that release's shipped maps and policies begin
 _RELEASED = {

@@ -1,7 +1,7 @@
 """Grids and lane graphs, and their readers."""
 
 from hushfleet.maps.grid import Grid
-from hushfleet.maps.loading import load_map
+from hushfleet.maps.readers import load_map
 from hushfleet.maps.roadmap import COMPASS, EAST, NO_VERTEX, NORTH, SOUTH, WEST, Roadmap
 from hushfleet.maps.text import grid_from_characters, parse_characters
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hushfleet.errors import InputError
 from hushfleet.maps import NO_VERTEX, Roadmap
-from hushfleet.planning.flooding import SWEEP_WIDTH, flood, reverse_lanes, sweep
+from hushfleet.planning.bfs import SWEEP_WIDTH, flood, reverse_lanes, sweep
 from hushfleet.planning.vocabulary import Ints
 
 MAX_TABLE_ENTRIES = 2**30  # goals times vertices, at two bytes each

@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.kernels import bare_kernel, inline_kernel, inlined, routine
-from hushfleet.planning.intervals import Finder, ask, find, new_finder, trace
 from hushfleet.planning.primitives import draw
-from hushfleet.planning.team import Team, leg_after, option, remaining
-from hushfleet.planning.timetable import (
-    Timetable,
+from hushfleet.planning.reservations import (
+    Reservations,
     add_visit,
     book,
     cancel,
     drop_visits,
     in_the_way,
-    new_timetable,
+    new_reservations,
 )
+from hushfleet.planning.sipp import Finder, ask, find, new_finder, trace
+from hushfleet.planning.team import Team, leg_after, option, remaining
 from hushfleet.planning.vocabulary import FOREVER, MAX_STEPS, NONE, Ints, Record, Records, record, variables
 
 # Of a robot's two rows of `paths`, `row` holds its path and the other its draft.
@@ -28,11 +28,11 @@ _FRESH_STARTS = 8
 _PATIENCE = 100  # groups in a row without gain, for each delayed robot, before giving up
 
 
-class Plan(NamedTuple):
+class Incumbent(NamedTuple):
     state: Record
     paths: Ints  # [2 * robots, steps]
     entries: Records  # [robots]
-    table: Timetable
+    table: Reservations
     group: Ints  # the robots being replanned, in order
 
 
@@ -46,11 +46,11 @@ class Improver:
         paths[::2, :columns] = vertices
         self._team, self._meter, self._horizon = team, meter, horizon
         self._finder = new_finder(len(team.exits))
-        self._plan = Plan(
+        self._plan = Incumbent(
             variables("horizon excess booked fresh_starts failures size drafted slack"),
             paths,
             np.zeros(robots, PATH),
-            new_timetable(len(team.exits), min(2**27, 8 * paths.size + 8 * len(team.exits))),
+            new_reservations(len(team.exits), min(2**27, 8 * paths.size + 8 * len(team.exits))),
             np.argsort(team.robots["shortest"], kind="stable"),
         )
         self._plan.state["horizon"] = horizon or FOREVER
@@ -73,7 +73,7 @@ class Improver:
 
 
 @bare_kernel
-def _measure(team: Team, plan: Plan, columns: int) -> None:
+def _measure(team: Team, plan: Incumbent, columns: int) -> None:
     for robot in range(len(team.robots)):
         entry, path, leg = plan.entries[robot], plan.paths[2 * robot], team.robots[robot].first_leg
         entry.row, entry.length = 2 * robot, 1
@@ -86,7 +86,7 @@ def _measure(team: Team, plan: Plan, columns: int) -> None:
 
 
 @bare_kernel
-def _improve(team: Team, plan: Plan, finder: Finder, meter: Record, until: int, limit: int) -> bool:
+def _improve(team: Team, plan: Incumbent, finder: Finder, meter: Record, until: int, limit: int) -> bool:
     state, robots = plan.state, len(team.robots)
     if not state.booked:
         for robot in range(robots):
@@ -116,18 +116,18 @@ def _improve(team: Team, plan: Plan, finder: Finder, meter: Record, until: int, 
 
 
 @inline_kernel
-def _path(plan: Plan, robot: int) -> Ints:
+def _path(plan: Incumbent, robot: int) -> Ints:
     return plan.paths[plan.entries[robot].row][: plan.entries[robot].length]
 
 
 @inline_kernel
-def _draft(plan: Plan, robot: int) -> Ints:
+def _draft(plan: Incumbent, robot: int) -> Ints:
     return plan.paths[plan.entries[robot].row ^ 1][: plan.entries[robot].draft_length]
 
 
 @routine
-def _withdraw_group(team: Team, plan: Plan, meter: Record) -> None:
-    """Take the group out of the timetable, all but its starts. Its delays are the slack for its drafts."""
+def _withdraw_group(team: Team, plan: Incumbent, meter: Record) -> None:
+    """Take the group out of the reservations, all but its starts. Its delays are the slack for its drafts."""
     plan.state.drafted = plan.state.slack = 0
     for robot in plan.group[: plan.state.size]:
         cancel(plan.table, robot, _path(plan, robot))
@@ -137,7 +137,7 @@ def _withdraw_group(team: Team, plan: Plan, meter: Record) -> None:
 
 
 @routine
-def _draft_next(team: Team, plan: Plan, finder: Finder, meter: Record) -> bool:
+def _draft_next(team: Team, plan: Incumbent, finder: Finder, meter: Record) -> bool:
     robot = plan.group[plan.state.drafted]
     entry, max_cost = plan.entries[robot], team.robots[robot].shortest + plan.state.slack
     if plan.state.horizon == FOREVER:
@@ -156,7 +156,7 @@ def _draft_next(team: Team, plan: Plan, finder: Finder, meter: Record) -> bool:
 
 
 @routine
-def _adopt_drafts(plan: Plan) -> None:
+def _adopt_drafts(plan: Incumbent) -> None:
     state = plan.state
     for robot in plan.group[: state.size]:
         entry = plan.entries[robot]
@@ -166,7 +166,7 @@ def _adopt_drafts(plan: Plan) -> None:
 
 
 @routine
-def _restore_group(team: Team, plan: Plan) -> None:
+def _restore_group(team: Team, plan: Incumbent) -> None:
     state = plan.state
     for robot in plan.group[: state.drafted]:
         cancel(plan.table, robot, _draft(plan, robot))
@@ -177,7 +177,7 @@ def _restore_group(team: Team, plan: Plan) -> None:
 
 
 @routine
-def _choose_group(team: Team, plan: Plan, meter: Record) -> None:
+def _choose_group(team: Team, plan: Incumbent, meter: Record) -> None:
     """A robot drawn in proportion to its delay, and some of those that keep it from a quicker path."""
     ticket, robot = draw(meter, plan.state.excess), NONE
     while ticket >= 0:
@@ -196,7 +196,7 @@ def _choose_group(team: Team, plan: Plan, meter: Record) -> None:
 
 
 @routine
-def _gather_blockers(team: Team, plan: Plan, meter: Record, robot: int, size: int) -> None:
+def _gather_blockers(team: Team, plan: Incumbent, meter: Record, robot: int, size: int) -> None:
     """Walk at random from a point on a robot's path, along moves that could still beat its cost."""
     path, leg, slots = _path(plan, robot), team.robots[robot].first_leg, team.exits.shape[1] + 1
     step = draw(meter, len(path)) * draw(meter, 2)
@@ -224,7 +224,7 @@ def _gather_blockers(team: Team, plan: Plan, meter: Record, robot: int, size: in
 
 
 @inlined
-def _enlist(plan: Plan, robot: int) -> None:
+def _enlist(plan: Incumbent, robot: int) -> None:
     for place in range(plan.state.size):
         if plan.group[place] == robot:
             return

@@ -6,13 +6,13 @@ import numpy as np
 
 from hushfleet.errors import InputError
 from hushfleet.maps import Grid, load_map
-from hushfleet.planning.blueprint import Blueprint
 from hushfleet.planning.cbs.search import OptimalSearch
 from hushfleet.planning.distances import atlas_of
 from hushfleet.planning.exhaustive import ExhaustiveSearch
 from hushfleet.planning.lacam import JointSearch
 from hushfleet.planning.primitives import new_meter
 from hushfleet.planning.problem import Problem
+from hushfleet.planning.solution import Solution
 from hushfleet.planning.strategy import Strategy
 from hushfleet.planning.team import pack
 
@@ -30,7 +30,7 @@ def solve(
     delay_tolerance: int = 0,
     horizon: int | None = None,
     budget: int | None = None,
-) -> Blueprint:
+) -> Solution:
     """Plan conflict-free routes. The same arguments always give the same blueprint.
 
     - `solver`: `cbs` gives the least sum of costs. `auto` gives the best plan that its budget allows.
@@ -71,7 +71,7 @@ def solve(
     vertices = np.empty((len(order), 0), np.int32) if strategy.plan is None else strategy.plan
     if problem.names is not None:
         vertices = vertices[np.argsort(order)]
-    return Blueprint(
+    return Solution(
         problem, strategy.status, strategy.cost, strategy.lower_bound, vertices, strategy.work, delay, horizon
     )
 

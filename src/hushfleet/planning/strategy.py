@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from hushfleet.planning.blueprint import Status
 from hushfleet.planning.cbs.search import OptimalSearch
 from hushfleet.planning.distances import Atlas
 from hushfleet.planning.exhaustive import ExhaustiveSearch, is_small
 from hushfleet.planning.lacam import JointSearch, roll_out
 from hushfleet.planning.lns import Improver
 from hushfleet.planning.primitives import new_meter
+from hushfleet.planning.solution import Status
 from hushfleet.planning.spacing import space_out
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
 from hushfleet.planning.vocabulary import MAX_STEPS, Ints, OutOfRoom

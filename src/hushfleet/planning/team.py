@@ -6,8 +6,8 @@ import numpy as np
 
 from hushfleet.kernels import inlined
 from hushfleet.planning.assignment import assign_evenly
+from hushfleet.planning.bfs import UNREACHABLE
 from hushfleet.planning.distances import Atlas
-from hushfleet.planning.flooding import UNREACHABLE
 from hushfleet.planning.problem import Problem
 from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, Records, record
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from hushfleet.planning.blueprint import Blueprint
 from hushfleet.planning.problem import Problem
+from hushfleet.planning.solution import Solution
 
 
-def validate(problem: Problem, blueprint: Blueprint) -> list[str]:
+def validate(problem: Problem, blueprint: Solution) -> list[str]:
     """Every way in which a blueprint breaks the rules that it was planned under. Empty if it is sound."""
     rows: list[list[int]] = blueprint.vertices.tolist()
     if len(rows) != len(problem.starts) or not rows[0]:

@@ -29,7 +29,7 @@ def write_folder(folder: Path, files: dict[str, bytes], option: str) -> None:
     """A manifest of digests tells an earlier report's files from those that the user made or edited."""
     try:
         digests = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         digests = {}
     for name in files:
         path = folder / name

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.gists import gists
-from hushfleet.report.stage import Stage
+from hushfleet.report.message_summaries import summaries_of
 from hushfleet.report.symbols import ROUTE_STEPS
+from hushfleet.report.viewport import Viewport
 
 MOST_PACKED_BYTES = 6_000_000  # a third more as text
 MOST_RAW_BYTES = 48_000_000
@@ -21,14 +21,14 @@ NO_HEADING = 255
 Arrays = dict[str, np.ndarray]
 
 
-def replay_of(run: Recording, stage: Stage) -> dict[str, Any]:
+def replay_of(run: Recording, viewport: Viewport) -> dict[str, Any]:
     """A long run keeps only every `stride`th step, and its last, so that the page stays small."""
     spoken, words = _speech(run)
     stride = _first_stride(run)
     while True:
         rows = np.unique([*range(0, len(run.steps), stride), len(run.steps) - 1])
-        arrays = _robots(run, stage, rows) | _items(run, stage, rows) | _plans(run, stage, rows)
-        arrays |= _walls(run, stage, rows) | _totals(run, rows)
+        arrays = _robots(run, viewport, rows) | _items(run, viewport, rows) | _plans(run, viewport, rows)
+        arrays |= _walls(run, viewport, rows) | _totals(run, rows)
         arrays["speech"] = np.maximum.reduceat(spoken, rows)
         index, packed = _pack(arrays)
         if len(packed) <= MOST_PACKED_BYTES or len(rows) <= 2:
@@ -59,8 +59,8 @@ def _pack(arrays: Arrays) -> tuple[dict[str, list], bytes]:
     return index, zlib.compress(block, 4)
 
 
-def _quantised(stage: Stage, points: np.ndarray) -> np.ndarray:
-    shares = np.clip(stage.shares(points), 0, 1)
+def _quantised(viewport: Viewport, points: np.ndarray) -> np.ndarray:
+    shares = np.clip(viewport.shares(points), 0, 1)
     return np.nan_to_num(np.rint(shares * (NOWHERE - 1)), nan=NOWHERE).astype(np.uint16)
 
 
@@ -69,18 +69,18 @@ def _ends(parts: list[np.ndarray]) -> np.ndarray:
     return np.cumsum([0, *map(len, parts)]).astype(np.uint32)
 
 
-def _robots(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
-    turns = (run.per_robot(lambda step: step.scene.headings)[rows] - stage.origin[2]) / (2 * math.pi)
+def _robots(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
+    turns = (run.per_robot(lambda step: step.scene.headings)[rows] - viewport.origin[2]) / (2 * math.pi)
     return {
         "steps": run.numbers[rows].astype(np.uint32),
         "episodes": run.column(lambda step: step.episode)[rows].astype(np.uint32),
-        "positions": _quantised(stage, run.positions[rows]),
-        "goals": _quantised(stage, run.per_robot(lambda step: step.scene.goals, 2)[rows]),
+        "positions": _quantised(viewport, run.positions[rows]),
+        "goals": _quantised(viewport, run.per_robot(lambda step: step.scene.goals, 2)[rows]),
         "headings": np.nan_to_num(np.rint(turns * 240) % 240, nan=NO_HEADING).astype(np.uint8),
     }
 
 
-def _items(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+def _items(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
     scenes = [run.steps[row].scene for row in rows]
     kinds = [scene.item_kinds for scene in scenes]
     sizes = [
@@ -90,12 +90,12 @@ def _items(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
     return {
         "itemEnds": _ends(kinds),
         "itemKinds": np.concatenate(kinds),
-        "itemPoints": _quantised(stage, np.concatenate([s.item_positions for s in scenes]).reshape(-1, 2)),
+        "itemPoints": _quantised(viewport, np.concatenate([s.item_positions for s in scenes]).reshape(-1, 2)),
         "itemSizes": np.concatenate(sizes, dtype=np.float32),
     }
 
 
-def _plans(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+def _plans(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
     """Only the plans that some frame shows, and of each only the times that it shows."""
     held, steps = run.in_force[rows], np.repeat(run.numbers[rows], len(run.robots))
     first, last = np.full(len(run.plans) + 1, np.iinfo(np.int64).max), np.full(len(run.plans) + 1, -1)
@@ -116,13 +116,13 @@ def _plans(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
         "plans": renumbered[held],
         "planStarts": np.array(starts, np.uint32),
         "planEnds": _ends(routes),
-        "planPoints": _quantised(stage, np.concatenate(routes or [np.empty((0, 2))])),
+        "planPoints": _quantised(viewport, np.concatenate(routes or [np.empty((0, 2))])),
         "closedEnds": _ends(closed),
-        "closedPoints": _quantised(stage, np.concatenate(closed or [np.empty((0, 2))])),
+        "closedPoints": _quantised(viewport, np.concatenate(closed or [np.empty((0, 2))])),
     }
 
 
-def _walls(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
+def _walls(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
     maps = [(since, grid) for since, grid in run.maps if grid.free.shape == run.maps[0][1].free.shape]
     in_force = np.searchsorted([since for since, _ in maps], run.numbers[rows], "right") - 1
     shown = [maps[index] for index in np.unique(in_force.clip(0))] if maps else []
@@ -130,7 +130,7 @@ def _walls(run: Recording, stage: Stage, rows: np.ndarray) -> Arrays:
         "wallSteps": np.clip([since for since, _ in shown], 0, run.numbers[-1]).astype(np.uint32),
         "wallShape": np.array(shown[0][1].free.shape if shown else (0, 0), np.uint32),
         "walls": np.array([np.packbits(~grid.free) for _, grid in shown], np.uint8),
-        "lanes": _quantised(stage, run.lanes.ends if run.lanes else np.empty((0, 2))),
+        "lanes": _quantised(viewport, run.lanes.ends if run.lanes else np.empty((0, 2))),
     }
 
 
@@ -146,7 +146,7 @@ def _totals(run: Recording, rows: np.ndarray) -> Arrays:
 
 def _speech(run: Recording) -> tuple[np.ndarray, list[str]]:
     """For each step and robot, an index into the words that were said; 0 is silence."""
-    said = gists(run) if len(run.radio) <= MOST_GISTS else {}
+    said = summaries_of(run) if len(run.radio) <= MOST_GISTS else {}
     words, spoken = {"": 0}, np.zeros(run.sent_bytes.shape, np.uint32)
     rows, robots = np.nonzero(run.sent_bytes)
     broadcasts = zip(

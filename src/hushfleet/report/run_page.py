@@ -9,9 +9,9 @@ from hushfleet.report import recovery, symbols
 from hushfleet.report.pages import render_page
 from hushfleet.report.replay import replay_of
 from hushfleet.report.series import surprise_map, timelines
-from hushfleet.report.stage import Stage, can_be_drawn
 from hushfleet.report.symbols import hex_of
 from hushfleet.report.text import counted, utility_name
+from hushfleet.report.viewport import Viewport, can_be_drawn
 
 SCRIPTS = ("frames.js", "painter.js", "world.js", "timelines.js", "player.js")
 MOST_RECOVERIES = 2000
@@ -19,13 +19,13 @@ _WAITS = {"utility": "Utility back", "knowledge": "All knew", "agreement": "Blue
 
 
 def run_page(run: Recording) -> bytes:
-    stage, first = Stage.of(run), run.steps[0].scene
+    viewport, first = Viewport.of(run), run.steps[0].scene
     has_scene = can_be_drawn(run)
-    recoveries, surprise = recovery.recoveries(run), surprise_map(run, stage)
+    recoveries, surprise = recovery.recoveries(run), surprise_map(run, viewport)
     data = {
         "robots": run.robots,
         "utilityName": utility_name(run.scenario.get("world", "")),
-        "stage": {"width": stage.width, "height": stage.height, "robotSize": first.robot_size},
+        "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": first.robot_size},
         "hasPlaces": run.places is not None,
         "routeSteps": symbols.ROUTE_STEPS,
         "colours": {
@@ -36,7 +36,7 @@ def run_page(run: Recording) -> bytes:
             symbol._asdict() | {"kind": int(kind), "colour": hex_of(symbol.colour)}
             for kind, symbol in symbols.SYMBOLS.items()
         ],
-        "replay": replay_of(run, stage),
+        "replay": replay_of(run, viewport),
         "timelines": timelines(run),
         "surprise": {
             "shape": surprise.shape,

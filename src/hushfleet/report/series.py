@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.stage import Stage
+from hushfleet.report.viewport import Viewport
 
 PAYING_STEPS = 50  # in a window, so that its mean utility is not mostly chance
 MOST_POINTS = 250
@@ -14,7 +14,7 @@ BIN_UNIT = 10  # radios tend to speak in rounds, which odd bins would turn into 
 MOST_CELLS_ACROSS = 200
 
 
-def agreement(blueprints: np.ndarray) -> np.ndarray:
+def plan_sync(blueprints: np.ndarray) -> np.ndarray:
     """For each step, the share of blueprint holders that hold the commonest; NaN if there are none."""
     highest = blueprints.max(axis=1, keepdims=True)
     shares = np.where(highest[:, 0] > 0, 1.0, np.nan)
@@ -51,7 +51,7 @@ def timelines(run: Recording) -> dict[str, Any]:
         "utility": trailing[firsts + sizes // 2],
         "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
         "bytes": np.add.reduceat(run.sent_bytes.sum(axis=1), firsts) / sizes,
-        "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
+        "agreement": 100 * np.fmin.reduceat(plan_sync(run.blueprints), firsts),
     }
     return {
         "steps": run.numbers[firsts].tolist(),
@@ -66,12 +66,12 @@ def timelines(run: Recording) -> dict[str, Any]:
     }
 
 
-def surprise_map(run: Recording, stage: Stage) -> np.ndarray:
-    """Confusion, summed by where each robot stood, in [rows, columns] that tile the stage."""
+def surprise_map(run: Recording, viewport: Viewport) -> np.ndarray:
+    """Confusion, summed by where each robot stood, in [rows, columns] that tile the viewport."""
     size, grid = run.steps[0].scene.robot_size, run.grid_at(0)
     # On a grid whose cells fit a robot, they are the map's cells too.
     cell = grid.resolution if grid and grid.resolution >= size else size
-    cell = max(cell, max(stage.width, stage.height) / MOST_CELLS_ACROSS)
-    shape = [max(1, round(side / cell)) for side in (stage.height, stage.width)]
-    across, down = stage.shares(run.positions.reshape(-1, 2)).T
+    cell = max(cell, max(viewport.width, viewport.height) / MOST_CELLS_ACROSS)
+    shape = [max(1, round(side / cell)) for side in (viewport.height, viewport.width)]
+    across, down = viewport.shares(run.positions.reshape(-1, 2)).T
     return np.histogram2d(down, across, shape, [[0, 1], [0, 1]], weights=run.confusion.ravel())[0]

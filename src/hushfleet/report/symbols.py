@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hushfleet.records import Item
+from hushfleet.messages.records import Item
 from hushfleet.worlds import colours
 from hushfleet.worlds.render import OVER_ROBOTS, UNDER_ROBOTS
 

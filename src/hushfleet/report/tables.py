@@ -5,9 +5,9 @@ import pandas as pd
 
 from hushfleet.bags.recording import Recording
 from hushfleet.files import for_spreadsheets
-from hushfleet.report.gists import gists
+from hushfleet.report.message_summaries import summaries_of
 from hushfleet.report.recovery import recoveries
-from hushfleet.report.series import agreement
+from hushfleet.report.series import plan_sync
 
 _WAITS = ("utility", "knowledge", "agreement")
 
@@ -57,7 +57,7 @@ def _steps(run: Recording) -> pd.DataFrame:
             "confusion": run.confusion.sum(axis=1),
             "messages": np.count_nonzero(run.sent_bytes, axis=1),
             "bytes": run.sent_bytes.sum(axis=1),
-            "agreement": agreement(run.blueprints),
+            "agreement": plan_sync(run.blueprints),
         }
     )
 
@@ -96,7 +96,7 @@ def _robots(run: Recording) -> pd.DataFrame:
 
 def _broadcasts(run: Recording) -> pd.DataFrame:
     rows, robots = np.nonzero(run.sent_bytes)
-    said, steps = gists(run), run.numbers[rows]
+    said, steps = summaries_of(run), run.numbers[rows]
     return pd.DataFrame(
         {
             "step": steps,

@@ -12,15 +12,15 @@ from rich.table import Table
 from rich.text import Text
 
 from hushfleet.bags import views
+from hushfleet.bags.metrics import Metrics
 from hushfleet.bags.recording import Lanes
+from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
-from hushfleet.records import Item, Step
+from hushfleet.messages.records import Item, Step
 from hushfleet.report import symbols
-from hushfleet.report.stage import Stage, shows_something
 from hushfleet.report.symbols import hex_of
 from hushfleet.report.text import counted, number, printable, utility_name
-from hushfleet.scenario import Scenario
-from hushfleet.tally import Tally
+from hushfleet.report.viewport import Viewport, shows_something
 from hushfleet.worlds.render import points_in
 
 FRAME_S = 0.1
@@ -108,50 +108,50 @@ class Watch(Progress):
         super().__init__(scenario, console)
         roadmap = views.lane_graph(scenario)
         self._lanes = Lanes(roadmap.xy, views.lane_ends(roadmap)) if roadmap else None
-        self._tally = Tally()
+        self._metrics = Metrics()
         self._grid: Grid | None = None
-        self._stage: Stage | None = None
+        self._viewport: Viewport | None = None
         self._spoke = np.full(scenario.agents, -ECHO_STEPS)
         self._news = ""
 
     def show_grid(self, grid: Grid) -> None:
-        self._grid, self._stage = grid, None
+        self._grid, self._viewport = grid, None
 
     def show_step(self, step: Step) -> None:
         self._step = step
-        self._tally.add(step)
+        self._metrics.add(step)
         self._spoke[step.sent_bytes > 0] = step.step
         if step.perturbations:
             self._news = f"step {step.step:,}: {printable('; '.join(step.perturbations))}"
         super().show_step(step)
 
     def picture(self) -> RenderableType:
-        tally = self._tally
+        metrics = self._metrics
         counters = [
-            f"{number(tally.utility)} {utility_name(self._scenario.world)}",
-            counted(tally.collisions, "collision"),
-            counted(tally.messages, "broadcast"),
-            counted(tally.bytes, "byte"),
+            f"{number(metrics.utility)} {utility_name(self._scenario.world)}",
+            counted(metrics.collisions, "collision"),
+            counted(metrics.messages, "broadcast"),
+            counted(metrics.bytes, "byte"),
         ]
-        if tally.steps < self._done:
-            counters.append(f"(in the {counted(tally.steps, 'step')} seen here)")
+        if metrics.steps < self._done:
+            counters.append(f"(in the {counted(metrics.steps, 'step')} seen here)")
         lines = [Text(line, no_wrap=True, overflow="ellipsis") for line in ("   ".join(counters), self._news)]
         drawn = self._grid or self._lanes or shows_something(self._step.scene)
         return Group(*([self._world()] if drawn else []), super().picture(), *lines)
 
     def _world(self) -> Text:
         scene, grid = self._step.scene, self._grid
-        stage = self._stage = self._stage or Stage.around(
+        viewport = self._viewport = self._viewport or Viewport.around(
             grid, self._lanes, points_in(scene), scene.robot_size
         )
         room = max(1, self._console.width // 2), max(1, self._console.height - _LINES_OF_TEXT)
-        side = max(stage.width / room[0], stage.height / room[1], grid.resolution if grid else 0)
-        columns, rows = max(1, round(stage.width / side)), max(1, round(stage.height / side))
+        side = max(viewport.width / room[0], viewport.height / room[1], grid.resolution if grid else 0)
+        columns, rows = max(1, round(viewport.width / side)), max(1, round(viewport.height / side))
         cells = [[_FLOOR] * columns for _ in range(rows)]
 
         def put(points: np.ndarray, looks: list[Cell]) -> None:
             for (across, down), look in zip(
-                stage.shares(points.reshape(-1, 2)).tolist(), looks, strict=False
+                viewport.shares(points.reshape(-1, 2)).tolist(), looks, strict=False
             ):
                 if 0 <= across < 1 and 0 <= down < 1:
                     cells[int(down * rows)][int(across * columns)] = look

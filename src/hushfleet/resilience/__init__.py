@@ -1,8 +1,8 @@
 """How much of its utility a team keeps in a perturbed world, and how far that world is from the original."""
 
+from hushfleet.perturbations.distances import edits, share
 from hushfleet.resilience.intervals import Estimate
 from hushfleet.resilience.measure import Resilience, c_k, samples_needed
-from hushfleet.worlds.distances import edits, share
 from hushfleet.worlds.mdp import Mdp, song, song_by_state
 
 __all__ = [

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hushfleet.config.loading import load_scenario
+from hushfleet.config.perturbation import Perturbation
+from hushfleet.config.scenario import Scenario
+from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
 from hushfleet.learning.inputs import Digests, changed_input, input_digests
 from hushfleet.learning.training import EVALUATION_SEED, Trainer, evaluate, make_trainer
-from hushfleet.loading import load_scenario
-from hushfleet.perturbation import Perturbation
-from hushfleet.scenario import Scenario
-from hushfleet.settings import check
+from hushfleet.perturbations.schedule import Schedule
+from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.studies.results import Row
 from hushfleet.studies.study import Overrides, Study
-from hushfleet.team.loop import Team
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
-from hushfleet.worlds.schedule import Schedule
 
 if TYPE_CHECKING:
     from hushfleet.learning.independent import IndependentTrainer  # imports torch
@@ -75,7 +75,7 @@ def _rehearse(job: Job) -> None:
     if not job.trains:
         if job.scenario.base:
             raise InputError("base: a study does not simulate bases; set base=none, or use `hushfleet run`")
-        Team(job.scenario)
+        LockstepLoop(job.scenario)
     elif (trainer := make_trainer(job.scenario, np.random.default_rng(0))).algorithm not in ("dqn", "a3c"):
         if job.study.kind == "resilience":
             raise InputError("learning.algorithm: a resilience study needs dqn or a3c")
@@ -125,7 +125,7 @@ def _work(job: Job, shared_policy: bytes) -> tuple[list[Row], bytes]:
 
 
 def _run(job: Job) -> list[Row]:
-    steps = (turn.step for turn in Team(job.scenario).turns())
+    steps = (turn.step for turn in LockstepLoop(job.scenario).turns())
     return _rows(job, "run", [(1, step.utility, int(step.sent_bytes.sum())) for step in steps])
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.files import for_spreadsheets, read_text, read_yaml, write_atomically
 from hushfleet.resilience import Estimate, c_k
 from hushfleet.resilience.intervals import crossing_estimate, mean_band, mean_estimate
-from hushfleet.settings import check
 from hushfleet.studies.study import Study
 
 STUDY, RESULTS = "study.yaml", "results.csv"

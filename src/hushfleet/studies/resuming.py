@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from hushfleet.config.loading import load_scenario, scenario_from
+from hushfleet.config.output_folder import SCENARIO
+from hushfleet.config.scenario import Scenario
+from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.files import read_text, read_yaml, write_atomically
 from hushfleet.learning.inputs import Digests, changed_input, changed_keys
 from hushfleet.learning.unrecorded import doubtful_input, untouched_since
-from hushfleet.loading import load_scenario, scenario_from
-from hushfleet.results import SCENARIO
-from hushfleet.scenario import Scenario
-from hushfleet.settings import check
 from hushfleet.studies.jobs import SHARED, Job, jobs_of
 from hushfleet.studies.results import STUDY
 from hushfleet.studies.study import Study

@@ -10,11 +10,11 @@ from pathlib import Path
 from safetensors.numpy import load
 from tensorboardX import SummaryWriter
 
+from hushfleet.config.output_folder import claim_folder
 from hushfleet.errors import InputError
 from hushfleet.files import sole_use, write_atomically, yaml_text
 from hushfleet.learning.storage import restore
 from hushfleet.learning.unrecorded import same_arrays
-from hushfleet.results import claim_folder
 from hushfleet.studies.jobs import SHARED, Job, jobs_of
 from hushfleet.studies.results import (
     RESULTS,

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from hushfleet import shipped
+from hushfleet.config.loading import dotted, read_document, with_full_paths
+from hushfleet.config.scenario import Word
+from hushfleet.config.settings import Settings, check
 from hushfleet.errors import InputError
 from hushfleet.files import full_path
-from hushfleet.loading import dotted, read_document, with_full_paths
-from hushfleet.scenario import Word
-from hushfleet.settings import Settings, check
 
 FORMAT_VERSION = 1
 # Scenario keys, dotted as for --set

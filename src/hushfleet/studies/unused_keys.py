@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from hushfleet.effects import Use, require_effect_in_some
+from hushfleet.comms.effects import Use, require_effect_in_some
+from hushfleet.config.loading import load_scenario
 from hushfleet.errors import InputError
-from hushfleet.loading import load_scenario
 from hushfleet.studies.jobs import SHARED, Job
 from hushfleet.studies.study import Overrides, Study
 

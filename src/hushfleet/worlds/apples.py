@@ -21,10 +21,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.kernels import bare_kernel, inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.grid_world import (
     APPLE,

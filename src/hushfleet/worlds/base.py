@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.records import Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Scene
 
 if TYPE_CHECKING:
     from hushfleet.maps import Grid

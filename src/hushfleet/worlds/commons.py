@@ -27,10 +27,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.maps import COMPASS, NO_VERTEX
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds import commons_rules as rules
 from hushfleet.worlds import commons_view as view
 from hushfleet.worlds.base import Outcome, Senses

@@ -18,10 +18,10 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pydantic import Field, JsonValue, model_validator
 
+from hushfleet.config.registry import imported
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.records import Scene
-from hushfleet.registry import imported
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Scene
 from hushfleet.worlds.base import Outcome, Senses, World
 from hushfleet.worlds.keys import EpisodeSteps, unused
 

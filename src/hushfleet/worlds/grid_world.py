@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from hushfleet import shipped
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.files import read_text
 from hushfleet.kernels import inline_kernel, kernel
 from hushfleet.maps import COMPASS, NO_VERTEX, Grid, Roadmap, load_map, parse_characters
 from hushfleet.maps.text import WALLS
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.kernel_world import MAP_KINDS, KernelWorld
 from hushfleet.worlds.layout import Layout, Places
 

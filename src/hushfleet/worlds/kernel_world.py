@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.kernels import bare_kernel, inline_kernel
-from hushfleet.scenario import Scenario
 from hushfleet.worlds.base import IDLE, Outcome, World
 from hushfleet.worlds.layout import Layout
 from hushfleet.worlds.streams import new_streams, seed_streams, uniform

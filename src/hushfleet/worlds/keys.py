@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from hushfleet.scenario import Scenario
+from hushfleet.config.scenario import Scenario
 
 EpisodeSteps = Annotated[int, Field(ge=1, le=2**31 - 1)]
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hushfleet.config.extras import require_learn
 from hushfleet.errors import InputError
-from hushfleet.extras import require_learn
 from hushfleet.worlds.base import IDLE, World
 from hushfleet.worlds.layout import Layout
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from hushfleet.maps import Grid
-from hushfleet.records import Item, Scene
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds import colours
 
 Bounds = tuple[float, float, float, float]  # left, bottom, right, top, in metres
@@ -89,7 +89,7 @@ def render(
 ) -> np.ndarray:
     """An RGB picture, uint8 [height, width, 3], whose longer side is about `pixels`.
 
-    It shows the grid or, without one, `bounds`. Pass the same bounds for every frame of a film.
+    It shows the grid or, without one, `bounds`. Pass the same bounds for every frame of an animation.
     """
     robots = scene.positions.reshape(-1, 2)
     canvas = Canvas(grid, bounds or bounds_round(points_in(scene)), pixels)

@@ -27,10 +27,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.maps import Grid, Roadmap
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.kernel_world import (
     MAP_KINDS,

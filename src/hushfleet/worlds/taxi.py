@@ -25,11 +25,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.kernels import bare_kernel, inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import IDLE, Outcome, Senses
 from hushfleet.worlds.grid_world import (
     GRID_KINDS,

@@ -2,7 +2,7 @@
 
 from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.store import Store, bar, impose, position
-from hushfleet.planning.intervals import ask, find
+from hushfleet.planning.sipp import ask, find
 from hushfleet.planning.team import Team, degree, remaining
 from hushfleet.planning.vocabulary import FOREVER, NONE, Record
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.kernels import inlined, routine
-from hushfleet.planning.cbs.diagram import Diagram, build, new_diagram
+from hushfleet.planning.cbs.mdd import Diagram, build, new_diagram
 from hushfleet.planning.cbs.store import Store, recall, remember
 from hushfleet.planning.primitives import mix
 from hushfleet.planning.team import Team

@@ -7,7 +7,7 @@ A robot that is *on time* is then at (x, y) at x + y steps after the conflict.
 from typing import NamedTuple
 
 from hushfleet.kernels import inlined, routine
-from hushfleet.planning.cbs.diagram import Diagram, build, contains
+from hushfleet.planning.cbs.mdd import Diagram, build, contains
 from hushfleet.planning.cbs.store import Store, bar, is_forced, position
 from hushfleet.planning.team import Team
 from hushfleet.planning.vocabulary import NONE, Ints, Record

@@ -26,8 +26,8 @@ from hushfleet.planning.cbs.tree import (
 )
 from hushfleet.planning.distances import Atlas
 from hushfleet.planning.primitives import mix, new_meter
+from hushfleet.planning.reservations import clear
 from hushfleet.planning.team import EXHAUSTED, FOUND, SEARCHING, Team
-from hushfleet.planning.timetable import clear
 from hushfleet.planning.vocabulary import (
     FOREVER,
     MAX_STEPS,

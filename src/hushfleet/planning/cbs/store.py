@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.kernels import inline_kernel, inlined, routine
-from hushfleet.planning.intervals import Finder, ask, find, new_finder
 from hushfleet.planning.primitives import HASH_MASK, mix
+from hushfleet.planning.reservations import Reservations, add_visit, new_reservations
+from hushfleet.planning.sipp import Finder, ask, find, new_finder
 from hushfleet.planning.team import Team
-from hushfleet.planning.timetable import Timetable, add_visit, new_timetable
 from hushfleet.planning.vocabulary import MAX_STEPS, NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 # A robot's constraints are a chain of rules. Each keeps it off `vertex` from step `first` to step `last`,
@@ -32,7 +32,7 @@ class Store(NamedTuple):
     paths: Ints
     forced: Ints  # for each step of a route, whether all paths of its cost are at the same vertex then
     memos: Records  # a cache that forgets on collision
-    barred: Timetable  # the rules of the robot that is being planned
+    barred: Reservations  # the rules of the robot that is being planned
     finder: Finder
 
 
@@ -46,7 +46,7 @@ def new_store(vertices: int, meter: Record) -> Store:
         np.empty(2**26, np.int32),
         np.empty(2**26, np.bool_),
         np.zeros(_MEMOS, MEMO),
-        new_timetable(vertices, 2**22),
+        new_reservations(vertices, 2**22),
         new_finder(vertices),
     )
 

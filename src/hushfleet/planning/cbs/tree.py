@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.kernels import inlined, routine
-from hushfleet.planning.cbs.diagram import Diagram, draw_path
+from hushfleet.planning.cbs.mdd import Diagram, draw_path
 from hushfleet.planning.cbs.store import Store, add_route, path_of
 from hushfleet.planning.primitives import pop, push
+from hushfleet.planning.reservations import Reservations, book, cancel, in_the_way, new_reservations
 from hushfleet.planning.team import Team
-from hushfleet.planning.timetable import Timetable, book, cancel, in_the_way, new_timetable
 from hushfleet.planning.vocabulary import FOREVER, NONE, Ints, OutOfRoom, Record, Records, record, variables
 
 # A node gives the robot in one `seat` a new route. Once examined, it holds its `split` between two seats.
@@ -26,7 +26,7 @@ class Tree(NamedTuple):
     seats: Records
     nodes: Records
     heap: Ints
-    traffic: Timetable  # the routes of the node in hand
+    traffic: Reservations  # the routes of the node in hand
     rivals: Ints
 
 
@@ -36,7 +36,7 @@ def new_tree(vertices: int, seats: int, nodes: int) -> Tree:
         np.zeros(seats, SEAT),
         np.empty(nodes, NODE),
         np.empty(nodes, np.int64),
-        new_timetable(vertices, 2**23),
+        new_reservations(vertices, 2**23),
         np.empty(seats, np.int64),
     )
 

@@ -45,7 +45,7 @@ class Frames {
 
   point(name, index) {
     const [x, y] = [this.arrays[name][2 * index], this.arrays[name][2 * index + 1]];
-    const { width, height } = this.data.stage;
+    const { width, height } = this.data.viewport;
     return x === NOWHERE ? null : [(x * width) / (NOWHERE - 1), (y * height) / (NOWHERE - 1)];
   }
 

@@ -8,13 +8,13 @@ const HEAT = [[255, 247, 214], [230, 159, 0], [213, 94, 0], [84, 20, 8]]; // dar
 class WorldView {
   constructor(canvas, frames, mostHeight) {
     Object.assign(this, { canvas, frames, mostHeight, data: frames.data, colours: frames.data.colours });
-    this.size = this.data.stage.robotSize;
+    this.size = this.data.viewport.robotSize;
     this.lanes = frames.lanes();
     this.resize();
   }
 
   resize() {
-    const { width, height } = this.data.stage;
+    const { width, height } = this.data.viewport;
     const scale = Math.min(innerWidthOf(this.canvas.parentElement) / width, this.mostHeight / height);
     this.painter = new Painter(this.canvas, width, height, scale);
   }
@@ -130,7 +130,7 @@ class WorldView {
   /** Returns the largest sum. */
   drawSurprise() {
     const { shape: [rows, columns], cells } = this.data.surprise;
-    const [width, height] = [this.data.stage.width / columns, this.data.stage.height / rows];
+    const [width, height] = [this.data.viewport.width / columns, this.data.viewport.height / rows];
     const most = cells.reduce((largest, [, sum]) => Math.max(largest, sum), 0);
     for (const [cell, sum] of cells) {
       const corner = [(cell % columns) * width, Math.floor(cell / columns) * height];
@@ -157,7 +157,7 @@ function heat(share) {
 function beliefOf(frames, frame, chosen) {
   const plan = frames.plan(frame, chosen);
   if (plan < 0) return null;
-  const same = (a, b) => distance(a, b) < frames.data.stage.robotSize / 4;
+  const same = (a, b) => distance(a, b) < frames.data.viewport.robotSize / 4;
   const placed = frames.robots
     .map((robot) => ({ expected: frames.planned(plan, frames.steps[frame], robot), truth: frames.position(frame, robot) }))
     .filter(({ expected, truth }) => expected && truth);

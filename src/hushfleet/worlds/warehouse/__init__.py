@@ -25,9 +25,9 @@
 
 import numpy as np
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.maps import NO_VERTEX, Grid
-from hushfleet.records import Item, Scene
-from hushfleet.scenario import Scenario
+from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.kernel_world import MAP_KINDS, RUNNING, KernelWorld, check_size
 from hushfleet.worlds.layout import Layout

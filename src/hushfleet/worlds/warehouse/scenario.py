@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hushfleet.scenario import Learning, Scenario, Share
+from hushfleet.config.scenario import Learning, Scenario, Share
 from hushfleet.worlds.keys import EpisodeSteps
 
 

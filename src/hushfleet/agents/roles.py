@@ -1,0 +1,90 @@
+"""The two things that run on each robot. The in-process loop and the ROS nodes call them alike."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.config.registry import parts_of
+from hushfleet.config.scenario import Scenario
+from hushfleet.maps import Roadmap
+from hushfleet.messages.belief import Blueprint, Knowledge
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.messages.records import Action, Observation
+
+_ROBOT_STREAM = 2
+
+
+class Decision(NamedTuple):
+    action: int
+    broadcast: Broadcast | None = None
+    confusion: float = 0.0
+    blueprint: int = 0  # the short id of the blueprint in force
+
+    def as_action(self, step: int, robot: int) -> Action:
+        size, crc = self.broadcast.size_and_crc() if self.broadcast else (0, 0)
+        return Action(step, robot, self.action, self.confusion, self.blueprint, size, crc)
+
+
+class Robot(ABC):
+    """A step is `observe`, then `adopt` for as long as `plan_request` asks, then `act`.
+
+    No call blocks, so several robots and their planners can share one thread.
+    """
+
+    @abstractmethod
+    def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
+        """Take in the robot's own sensors and the broadcasts that reached it. Steps may be skipped."""
+
+    def plan_request(self) -> Knowledge | None:
+        """What the robot's own planner should plan from, if the robot needs a new blueprint."""
+        return None
+
+    def adopt(self, blueprint: Blueprint) -> None:
+        raise NotImplementedError("this robot asked for no blueprint")
+
+    @abstractmethod
+    def act(self) -> Decision: ...
+
+    def keep(self, folder: Path) -> None:  # noqa: B027
+        """As a run ends, save in its folder whatever the robot has learned."""
+
+
+class Planner(ABC):
+    """The convention of operation."""
+
+    roadmap: Roadmap  # the map as the scenario has it
+
+    @abstractmethod
+    def plan(self, knowledge: Knowledge) -> Blueprint:
+        """A function of the scenario and the knowledge alone, whatever was asked before."""
+
+
+def _as_robots_know_it(scenario: Scenario) -> Scenario:
+    return scenario.model_copy(update={"perturbations": []})
+
+
+def make_robot(scenario: Scenario, index: int) -> Robot:
+    kind = resolve_name(parts_of(scenario.world).robot)
+    return kind(_as_robots_know_it(scenario), index)
+
+
+def uses_planner(scenario: Scenario) -> bool:
+    parts = parts_of(scenario.world)
+    return bool(parts.planner) and (scenario.priors or scenario.policy == "blueprint" or parts.always_plans)
+
+
+def make_planner(scenario: Scenario) -> Planner:
+    planner = parts_of(scenario.world).planner
+    assert planner is not None
+    return resolve_name(planner)(_as_robots_know_it(scenario))
+
+
+def robot_random(scenario: Scenario, index: int) -> np.random.Generator:
+    return np.random.default_rng([scenario.seed, _ROBOT_STREAM, index])
+
+
+def robot_names(scenario: Scenario) -> list[str]:
+    return [f"robot_{index}" for index in range(scenario.agents)]

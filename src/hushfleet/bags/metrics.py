@@ -1,0 +1,54 @@
+"""A run's figures, added up from its steps. A live run and its bag go through the same sums."""
+
+import hashlib
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hushfleet.config.output_folder import SUMMARY
+from hushfleet.files import write_atomically
+from hushfleet.messages.records import Step
+
+SUMMARY_VERSION = 1
+
+
+def blueprints_differ(blueprints: np.ndarray) -> bool:
+    """Whether the robots that hold a blueprint hold more than one between them."""
+    return len(set(blueprints.tolist()) - {0}) > 1
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.steps = self.episodes = self.collisions = self.messages = self.bytes = 0
+        self.perturbations = self.blueprint_mismatches = 0
+        self.utility = 0.0
+        self._trace = hashlib.sha256()
+
+    def add(self, step: Step) -> None:
+        sent = step.sent_bytes.tolist()
+        self.steps += 1
+        self.episodes = step.episode + 1
+        self.utility += step.utility
+        self.collisions += step.collisions
+        self.messages += len(sent) - sent.count(0)
+        self.bytes += sum(sent)
+        self.perturbations += len(step.perturbations)
+        self.blueprint_mismatches += blueprints_differ(step.blueprints)
+        self._trace.update(struct.pack("<III", step.step, step.episode, step.observation_crc))
+        for array in (step.scene.positions, step.actions, step.rewards, step.blueprints, step.sent_crcs):
+            self._trace.update(array.tobytes())
+
+    def figures(self) -> dict[str, Any]:
+        counts = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return counts | {"trace_sha256": self._trace.hexdigest()}
+
+
+def write_summary(folder: Path, metrics: Metrics, seconds: float) -> None:
+    figures = metrics.figures() | {
+        "steps_per_s": round(metrics.steps / seconds, 1),
+        "version": SUMMARY_VERSION,
+    }
+    write_atomically(folder / SUMMARY, json.dumps(figures, indent=2).encode() + b"\n")

@@ -1,0 +1,1 @@
+"""Scenarios: their keys, their loading, and the registry of what they can name."""

@@ -1,0 +1,87 @@
+"""The one entry that each world, protocol and learner needs. A user's own is named by its import path."""
+
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from hushfleet.config.settings import suggestion
+from hushfleet.errors import InputError
+
+
+class WorldParts(NamedTuple):
+    """Import paths, so that a command loads only the parts that it uses."""
+
+    world: str
+    robot: str = "hushfleet.agents.policy_robots:robot_for_policy"
+    planner: str | None = None
+    task: str = "hushfleet.learning.tasks:Task"  # the world as QMIX sees it
+    adapter: str | None = None  # the world on bases
+    always_plans: bool = False  # whatever the policy
+
+
+WORLDS = {
+    "apples": WorldParts("hushfleet.worlds.apples:Apples"),
+    "cleanup": WorldParts("hushfleet.worlds.commons:Cleanup"),
+    "harvest": WorldParts("hushfleet.worlds.commons:Harvest"),
+    "spread": WorldParts(
+        "hushfleet.worlds.spread:Spread",
+        planner="hushfleet.agents.spread_planner:SpreadPlanner",
+        task="hushfleet.learning.spread_task:SpreadTask",
+        adapter="hushfleet.robot.spread_adapter:SpreadAdapter",
+    ),
+    "taxi": WorldParts("hushfleet.worlds.taxi:Taxi"),
+    "warehouse": WorldParts(
+        "hushfleet.worlds.warehouse:Warehouse",
+        robot="hushfleet.fleet.robot:WarehouseRobot",
+        planner="hushfleet.fleet.planner:WarehousePlanner",
+        task="hushfleet.sim.warehouse_task:WarehouseTask",
+        adapter="hushfleet.robot.warehouse_adapter:WarehouseAdapter",
+        always_plans=True,
+    ),
+}
+EXTERNAL = WorldParts("hushfleet.worlds.external:External")
+PROTOCOLS = {
+    "none": "",
+    "surprise": "",  # robots' memories decide when to speak
+    "random": "hushfleet.comms.sharing:RANDOM",
+    "full": "hushfleet.comms.sharing:FULL",
+    "mandatory": "hushfleet.comms.sharing:MANDATORY",
+    "influence": "hushfleet.comms.symbols:INFLUENCE",
+    "emergent-self": "hushfleet.comms.symbols:EMERGENT_SELF",
+    "emergent-group": "hushfleet.comms.symbols:EMERGENT_GROUP",
+}
+LEARNERS = {
+    "dqn": "hushfleet.learning.dqn_training:DqnTrainer",
+    "qmix": "hushfleet.learning.qmix:QmixTrainer",
+    "a3c": "hushfleet.learning.a3c:A3cTrainer",
+}
+
+
+def parts_of(world: str) -> WorldParts:
+    """For a world's name, or for the import path `module:factory` of a PettingZoo environment."""
+    parts = EXTERNAL if ":" in world else WORLDS.get(world.lower())
+    if parts is None:
+        raise InputError(f"no world is named `{world}`; {suggestion(world, list(WORLDS))}")
+    return parts
+
+
+def world_type(name: str) -> Any:
+    return resolve_name(parts_of(name).world)
+
+
+def worlds_with(part: str) -> list[str]:
+    return [name for name, parts in WORLDS.items() if getattr(parts, part)]
+
+
+def imported(path: str, key: str) -> Any:
+    """What `module:name` stands for, which a scenario gave under this key."""
+    if not path.startswith("hushfleet.") and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # last, so that it shadows nothing
+    try:
+        return resolve_name(path)
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise InputError(
+            f"{key}: cannot load `{path}`: {error}; write `module:name`, with the module installed, "
+            "on PYTHONPATH or in the working folder"
+        ) from None

@@ -1,0 +1,1 @@
+"""Worlds as environments for learners: batched, and as PettingZoo `ParallelEnv`s."""

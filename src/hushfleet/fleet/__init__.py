@@ -1,0 +1,1 @@
+"""The warehouse team: goals, plan agreement, right of way and route following."""

@@ -1,0 +1,156 @@
+"""One robot's own route: its part of the blueprint where it can, and a detour where it cannot."""
+
+from collections import deque
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from hushfleet.fleet.facts import Place
+from hushfleet.fleet.right_of_way import View, may_go, signal_towards
+from hushfleet.maps import NO_VERTEX
+from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
+from hushfleet.worlds.warehouse.jobs import Jobs
+from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
+
+RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
+NEARBY = 24  # a detour heeds robots on this many nearest vertices; those further off will have moved on
+HOLD_UP_STEPS = 2  # how much longer a robot that is held up expects to be
+
+
+class Stop(NamedTuple):
+    vertex: int
+    due: int  # the robot must not be there before this step
+
+
+class Manoeuvre(IntEnum):
+    """A policy's choice. The right-of-way rule has the last word on each."""
+
+    FOLLOW = 0
+    WAIT = 1
+    DETOUR = 2  # round the robots in sight
+
+
+class RouteFollower:
+    """A late robot keeps to its route and skips the waits in it."""
+
+    def __init__(self, floor: Floor, jobs: Jobs, robot: int, random: np.random.Generator) -> None:
+        self.route: deque[Stop] = deque()
+        self.on_blueprint = False
+        self.avoided: set[int] = set()  # the obstacles that the present detour is for
+        self.waited = 0  # steps for which the robot has been held up
+        self._exits = floor.exits
+        self._outskirts = floor.outskirts
+        self._pathfinder = Pathfinder(floor)
+        self._jobs = jobs
+        self._robot = robot
+        self._random = random
+        self._going = False
+        self._routed_for = -1  # the goal number of the last detour
+        self._retreats = 0
+
+    def arrive(self, view: View) -> None:
+        """Call first at each step."""
+        if self.route and self.route[0].vertex == view.vertex:
+            self.route.popleft()
+        if self.route and self.route[0].vertex not in self._exits[view.vertex]:
+            self.leave_blueprint()
+
+    def leave_blueprint(self) -> None:
+        self.route.clear()
+        self.on_blueprint, self._routed_for = False, -1
+
+    def join(self, view: View, start: int, path: list[int]) -> None:
+        """Take up a blueprint's path from step `start`, if the present route leads to its beginning."""
+        way_in = [view.vertex]
+        for stop in self.route:
+            if stop.due > start:
+                break
+            way_in.append(stop.vertex)
+        if path[0] not in way_in:
+            self.on_blueprint = False
+            return
+        kept = len(way_in) - 1 - way_in[::-1].index(path[0])
+        while len(self.route) > kept:
+            self.route.pop()
+        self.route.extend(Stop(path[t], start + t) for t in range(1, len(path)) if path[t] != path[t - 1])
+        self.on_blueprint, self.avoided, self._routed_for = True, set(), -1
+
+    def drive(self, step: int, view: View, obstacles: set[int], manoeuvre: Manoeuvre) -> int:
+        """The world's action."""
+        route = self.route
+        ready = bool(route) and route[0].vertex == view.target and route[0].due <= step + 1
+        self._going = go = ready and manoeuvre != Manoeuvre.WAIT and may_go(view)
+        if route:
+            held_up = (ready and not go) or (self.waited > 0 and route[0].vertex in view.robots)
+        else:
+            held_up = view.vertex in view.robots.values()  # parked in another's way
+        self.waited = self.waited + 1 if held_up else 0
+
+        start = view.target if go else view.vertex
+        ahead = obstacles.intersection([stop.vertex for stop in route]) if obstacles else set()
+        if manoeuvre == Manoeuvre.DETOUR:
+            self._reroute(view, self._way_round(view, start, obstacles), obstacles)
+        elif ahead or (not self.on_blueprint and (not route or self._routed_for != view.goal_number)):
+            self.avoided = (self.avoided | ahead) & obstacles
+            self._reroute(view, self._pathfinder.approach(start, view.goal, obstacles), obstacles)
+
+        if len(route) > go and route[go].due <= step + 2:
+            return action_for(go, signal_towards(self._exits[start], route[go].vertex))
+        if len(route) == go and not self.on_blueprint and start != view.goal:
+            # Pointing at what is in the way shows that this robot is alive, and asks a parked one to move.
+            ahead = obstacles.intersection(self._pathfinder.route(start, view.goal, set())[1:2])
+            if ahead:
+                return action_for(go, signal_towards(self._exits[start], ahead.pop()))
+        return action_for(go, NO_SIGNAL)
+
+    def promise(self, step: int, view: View, checkpoint: int) -> Place:
+        """Where the robot will be at a checkpoint, barring mishap. It will go no further by then."""
+        vertex, number, goal = view.vertex, view.goal_number, view.goal
+        time = step + (not self._going) + HOLD_UP_STEPS * bool(self.waited)
+        for index, stop in enumerate(self.route):
+            time = max(time + 1, stop.due)
+            if time > checkpoint:
+                self.route[index] = Stop(stop.vertex, max(stop.due, checkpoint + 1))
+                break
+            vertex = stop.vertex
+            if vertex == goal:
+                number = self._jobs.number_after(self._robot, number, vertex)
+                goal = self._jobs.goal(self._robot, number)
+        return vertex, number
+
+    def _reroute(self, view: View, path: list[int], obstacles: set[int]) -> None:
+        if path[-1] == view.goal and self._jobs.lifelong:
+            after = self._jobs.goal(
+                self._robot, self._jobs.number_after(self._robot, view.goal_number, view.goal)
+            )
+            path += self._pathfinder.approach(view.goal, after, obstacles)[1:]
+        if self._routed_for != view.goal_number:
+            self._retreats = 0
+        self.route.clear()
+        self.route.extend(Stop(vertex, 0) for vertex in path[not self._going :])
+        self.on_blueprint, self._routed_for = False, view.goal_number
+
+    def _way_round(self, view: View, start: int, obstacles: set[int]) -> list[int]:
+        self.waited = 0
+        crowd = obstacles.union(view.robots.keys() & view.visible[:NEARBY])
+        for avoiding in (crowd, obstacles | (view.robots.keys() & self._exits[start])):
+            if len(path := self._pathfinder.route(start, view.goal, avoiding)) > 1:
+                return path
+        return self._retreat(start, crowd)
+
+    def _retreat(self, start: int, crowd: set[int]) -> list[int]:
+        """A random walk, to let another robot out of a dead end."""
+        self._retreats += 1
+        path, barred = [start], crowd | {start, NO_VERTEX}
+        for _ in range(1 + self._random.integers(RETREAT_STEPS * self._retreats)):
+            ways = [
+                vertex
+                for vertex in self._exits[path[-1]]
+                if vertex not in barred and vertex not in self._outskirts
+            ]
+            if not ways:
+                break
+            path.append(ways[self._random.integers(len(ways))])
+            barred.add(path[-1])
+        return path

@@ -1,0 +1,1 @@
+"""A dataclass for each message, and its CDR form."""

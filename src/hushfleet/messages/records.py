@@ -1,0 +1,108 @@
+"""What robots, planners and the simulator tell each other.
+
+Each class has the fields of the `hushfleet_msgs` message of its name, in order, and that file explains them.
+Arrays are flat and have the message's element type.
+"""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Shorts = NDArray[np.uint16]
+
+
+def empty(dtype: type) -> Any:
+    return field(default_factory=lambda: np.empty(0, dtype))
+
+
+def arrays_of(record: Any) -> list[np.ndarray]:
+    """Every array in a record and in the records that it holds."""
+    found = []
+    for member in fields(record):
+        value = getattr(record, member.name)
+        if is_dataclass(value):
+            found += arrays_of(value)
+        elif isinstance(value, np.ndarray):
+            found.append(value)
+    return found
+
+
+class Item(IntEnum):
+    """What a scene shows besides robots and walls."""
+
+    LANDMARK = 0
+    STAND = 1
+    PASSENGER = 2
+    DESTINATION = 3
+    APPLE = 4
+    RIVER = 5
+    WASTE = 6
+    BEAM = 7
+    OBSTACLE = 8
+
+
+@dataclass(slots=True)
+class Scene:
+    positions: Floats
+    headings: Floats = empty(np.float32)
+    goals: Floats = empty(np.float32)
+    item_kinds: NDArray[np.uint8] = empty(np.uint8)
+    item_positions: Floats = empty(np.float32)
+    item_sizes: Floats = empty(np.float32)
+    robot_size: float = 0.8
+
+
+@dataclass(slots=True)
+class Observation:
+    step: int
+    episode: int
+    values: Floats
+    last_action: int = -1
+    reward: float = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    final_values: Floats = empty(np.float32)
+    heard_senders: Ints = empty(np.int32)
+    heard_steps: Ints = empty(np.int32)
+    episode_step: int = 0
+
+
+@dataclass(slots=True)
+class Action:
+    step: int
+    robot: int
+    action: int
+    confusion: float = 0.0
+    blueprint: int = 0
+    sent_bytes: int = 0
+    sent_crc: int = 0
+
+
+@dataclass(slots=True)
+class Step:
+    step: int
+    episode: int
+    scene: Scene
+    actions: Ints
+    rewards: Floats
+    utility: float
+    collisions: int
+    confusion: Floats
+    blueprints: NDArray[np.uint64]
+    sent_bytes: NDArray[np.uint32]
+    sent_crcs: NDArray[np.uint32]
+    observation_crc: int
+    perturbations: list[str]
+
+
+@dataclass(slots=True)
+class RunInfo:
+    format_version: int
+    scenario: str
+    robots: list[str]
+    steps: int

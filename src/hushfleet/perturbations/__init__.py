@@ -1,0 +1,1 @@
+"""Changing a world: edits, schedules, sampling and distances."""

@@ -1,0 +1,1 @@
+"""How broadcasts travel, and the model of the air that loses and delays them."""

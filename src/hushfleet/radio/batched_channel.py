@@ -1,0 +1,39 @@
+"""The radio model over a batch of training worlds."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from hushfleet.config.scenario import Channel
+from hushfleet.messages.broadcast import HEADER_BYTES
+from hushfleet.radio.reception import reception
+from hushfleet.worlds.base import World
+
+
+class BatchedChannel:
+    """Lives for one round of training, from whose start jamming periods count."""
+
+    def __init__(self, channel: Channel, world: World, random: np.random.Generator) -> None:
+        self._channel, self._world, self._random = channel, world, random
+        self._in_flight: deque[tuple[int, Any, np.ndarray]] = deque()
+        self.step = 0
+        self.bytes = 0
+
+    def send(self, content: Any, payload_bytes: np.ndarray) -> None:
+        """Each agent in each world broadcasts a payload of this size [agents, worlds], unless that is 0."""
+        world, channel = self._world, self._channel
+        self.bytes += int(payload_bytes.sum() + HEADER_BYTES * np.count_nonzero(payload_bytes))
+        positions = np.zeros((world.batch, world.agents, 2))
+        if channel.range is not None:
+            positions[:] = [world.scene(index).positions.reshape(-1, 2) for index in range(world.batch)]
+        reached = reception(channel, self.step, positions, np.arange(world.agents), self._random)
+        self._in_flight.append((self.step + channel.delay, content, reached.transpose(2, 0, 1)))
+
+    def deliver(self) -> list[tuple[Any, np.ndarray]]:
+        """End the step. Returns what arrives, each with whom it reached [listeners, worlds, speakers]."""
+        due = []
+        while self._in_flight and self._in_flight[0][0] <= self.step:
+            due.append(self._in_flight.popleft()[1:])
+        self.step += 1
+        return due

@@ -1,0 +1,25 @@
+"""The topics and services that bases add, relative to the fleet's namespace or to a robot's within it."""
+
+# The fleet's
+PRESENCE = "muster"
+ESTOP = "estop"
+TRUTH = "truth"  # in simulation only
+
+# A base's own
+CMD_VEL = "cmd_vel"
+ODOM = "odom"
+SCAN = "scan"
+AMCL_POSE = "amcl_pose"
+POSE = "pose"
+TF = "tf"
+NOMOTION_UPDATE = "request_nomotion_update"
+BASE_NAMES = (CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
+
+# Between a robot's nodes, and for its operator
+COMMAND = "command"
+HEARTBEAT = "heartbeat"
+CLEARANCE = "clearance"
+ARM = "arm"
+RELEASE = "release_estop"
+
+DIAGNOSTICS = "/diagnostics"

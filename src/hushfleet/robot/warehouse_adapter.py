@@ -1,0 +1,128 @@
+"""The warehouse on a floor: a vertex is a spot, a move is a straight lane, and a signal is a heading."""
+
+import math
+from typing import cast
+
+import numpy as np
+
+from hushfleet import shipped
+from hushfleet.config.scenario import Scenario
+from hushfleet.errors import InputError
+from hushfleet.fleet.right_of_way import signal_towards
+from hushfleet.maps import NO_VERTEX, Grid
+from hushfleet.messages.belief import Blueprint
+from hushfleet.messages.records import Scene
+from hushfleet.robot.geometry import Point, Pose
+from hushfleet.robot.perception import sightings
+from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
+from hushfleet.worlds.base import IDLE
+from hushfleet.worlds.warehouse import Warehouse, rules
+from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
+from hushfleet.worlds.warehouse.scenario import warehouse_keys
+
+LASER_REACH = 4  # moves; beyond them, a small error in the heading puts walls in lanes
+START_SHARE = 0.75  # of a lane's length
+OBSTACLE_SHARE = 0.8
+
+
+class WarehouseAdapter(WorldAdapter):
+    def __init__(self, scenario: Scenario, robot: int) -> None:
+        # No dispatcher watches real robots, so no goal is ever withdrawn.
+        scenario = warehouse_keys(scenario).model_copy(update={"dispatch_steps": 2**31 - 1})
+        super().__init__(scenario, robot)
+        self._map = scenario.map
+        self._floor = floor_of(scenario)
+        self._roadmap = roadmap = self._floor.roadmap
+        self._reach = int(min(scenario.sensing_radius, LASER_REACH))
+        self._jobs = Jobs(scenario, pools_of(scenario, self._floor), 0)
+        self._number = int(self._jobs.first_numbers[robot])
+        self._vertex = self._bound_for = NO_VERTEX
+        self._signal = self._next_signal = rules.NO_SIGNAL
+
+        tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
+        lengths = np.linalg.norm(roadmap.xy[tails] - roadmap.xy[roadmap.neighbours[tails, slots]], axis=1)
+        self._shortest, self._longest = float(lengths.min(initial=np.inf)), float(lengths.max(initial=0))
+        needed = 2 * (self.base.radius + 2 * self.base.margin)
+        if self._shortest < needed - 1e-9:
+            raise InputError(
+                f"cell_size: places {self._shortest:g} m apart leave no margin for these bases; "
+                f"make it {math.ceil(100 * needed - 1e-6) / 100:g} or more"
+            )
+        self.require_time_for(self._longest)
+
+    def start_place(self, pose: Pose) -> Point | None:
+        point = self._point(self._roadmap.nearest(pose.point))
+        return point if math.dist(point, pose.point) <= START_SHARE * self._longest else None
+
+    def observe(
+        self, step: int, place: Point, measurement: Measurement, blueprint: Blueprint | None
+    ) -> np.ndarray:
+        before, here = self._vertex, self._roadmap.nearest(place)
+        if here == self._bound_for:
+            self._signal = self._next_signal
+        elif here != before:
+            self._signal = rules.NO_SIGNAL
+        # Unless an action comes, the robot idles. As in the world, a move that falls short keeps its signal.
+        self._vertex, self._bound_for, self._next_signal = here, here, rules.NO_SIGNAL
+        self._number = self._jobs.number_after(self.robot, self._number, here)
+        seen = sightings(self._floor, self.base, here, self._reach, measurement)
+        if blueprint:
+            self._presume_signals(seen, step, blueprint)
+        values = np.zeros(self.world.senses.shape, np.float32)
+        values[rules.VERTEX], values[rules.SIGNAL], values[rules.ELAPSED] = here, self._signal, step
+        values[rules.GOAL], values[rules.GOAL_NUMBER] = (
+            self._jobs.goal(self.robot, self._number),
+            self._number,
+        )
+        vertices, contents = values[rules.SIGHTINGS :].reshape(2, -1)
+        vertices[:] = NO_VERTEX
+        vertices[: len(seen)], contents[: len(seen)] = list(seen), list(seen.values())
+        return values
+
+    def order(self, action: int) -> Order:
+        signal, go = divmod(action, 2) if action != IDLE else (rules.NO_SIGNAL, False)
+        target = self._signalled(self._vertex, self._signal)
+        self._bound_for = to = target if go and target != NO_VERTEX else self._vertex
+        beyond = self._signalled(to, signal)
+        self._next_signal = rules.NO_SIGNAL if beyond == NO_VERTEX else signal
+        # As in the grid world, the rival from the lowest vertex has the right of way.
+        patience = int(np.count_nonzero(self._floor.sight_lines[to] > self._vertex))
+        return Order(self._point(to), None if beyond == NO_VERTEX else self._point(beyond), patience)
+
+    def walls(self) -> Grid | None:
+        path = None if "\n" in self._map else shipped.locate("maps", self._map)
+        if path and path.suffix.lower() in (".yaml", ".yml"):
+            from hushfleet.maps.map_server import read_map_server
+
+            return read_map_server(path)
+        return self._roadmap.grid
+
+    def scene(self) -> Scene:
+        scene = self.world.scene()
+        scene.item_sizes = np.full(len(scene.item_kinds), OBSTACLE_SHARE * self._shortest, np.float32)
+        return scene
+
+    def track(self, points: np.ndarray) -> bool:
+        at = cast(Warehouse, self.world).fleet.at[0]
+        reach = 2 * self.base.margin
+        away = np.flatnonzero(np.linalg.norm(self._roadmap.xy[at] - points, axis=1) > reach)
+        for robot in away:
+            nearest = self._roadmap.nearest(points[robot])
+            if math.dist(self._point(nearest), points[robot]) <= reach:
+                at[robot] = nearest
+        return not len(away)
+
+    def _presume_signals(self, seen: dict[int, int], step: int, blueprint: Blueprint) -> None:
+        """A robot that is where the blueprint has one is taken to signal that one's next move."""
+        rows = max(step - blueprint.step, 0) + np.arange(2)
+        now, after = blueprint.vertices.reshape(-1, blueprint.robots).take(rows, axis=0, mode="clip").tolist()
+        for vertex, target in zip(now, after, strict=True):
+            if seen.get(vertex) == rules.ROBOT and target != vertex:
+                seen[vertex] += signal_towards(self._floor.exits[vertex], target)
+
+    def _signalled(self, vertex: int, signal: int) -> int:
+        return NO_VERTEX if signal == rules.NO_SIGNAL else self._floor.exits[vertex][signal - 1]
+
+    def _point(self, vertex: int) -> Point:
+        return self._roadmap.xy.item(vertex, 0), self._roadmap.xy.item(vertex, 1)

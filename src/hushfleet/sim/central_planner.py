@@ -1,0 +1,83 @@
+"""For comparisons: one planner that sees the truth and commands every robot, with no radio."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hushfleet.config.scenario import Channel, Scenario
+from hushfleet.fleet.checkpoints import Checkpoints
+from hushfleet.fleet.plan_sync import IndexedBlueprint
+from hushfleet.fleet.planner import WarehousePlanner
+from hushfleet.fleet.right_of_way import may_go, read_view, signal_towards
+from hushfleet.maps import NO_VERTEX
+from hushfleet.messages.belief import Knowledge
+from hushfleet.messages.records import Action, Observation, Step
+from hushfleet.sim.simulation import Simulation
+from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
+from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
+from hushfleet.worlds.warehouse.scenario import warehouse_keys
+
+
+class CentralTeam:
+    """It uses the robots' planner and right of way, and replans whenever the truth leaves its blueprint."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = warehouse_keys(scenario.model_copy(update={"channel": Channel.model_validate({})}))
+        self.simulation = Simulation(self._scenario)
+        self._floor = floor_of(self._scenario)
+        self._pools = pools_of(self._scenario, self._floor)
+        self._planner = WarehousePlanner(self._scenario)
+        self._checkpoints = Checkpoints.of(self._scenario)
+        self._plan: IndexedBlueprint | None = None
+
+    def steps(self) -> Iterator[Step]:
+        while self.simulation.step < self._scenario.steps:
+            yield self.simulation.advance(self._command(self.simulation.observe()))
+
+    def _command(self, observations: list[Observation]) -> list[Action]:
+        step, episode, world = self.simulation.step, self.simulation.episode, self.simulation.world
+        views = [read_view(observation.values, self._floor.exits) for observation in observations]
+        if views[0].elapsed == 0:
+            self._plan, self._jobs = None, Jobs(self._scenario, self._pools, episode)
+        going = [may_go(view) for view in views]
+        vertices = [view.target if go else view.vertex for view, go in zip(views, going, strict=True)]
+        numbers = [
+            self._jobs.number_after(robot, view.goal_number, vertex)
+            if vertex == view.goal
+            else view.goal_number
+            for robot, (view, vertex) in enumerate(zip(views, vertices, strict=True))
+        ]
+        closed = set(np.flatnonzero(world.layout.closed).tolist())
+        for robot in np.flatnonzero(world.broken):
+            closed.add(views[robot].vertex)
+            vertices[robot] = NO_VERTEX
+        plan = self._plan_from(
+            Knowledge(
+                step + 1,
+                episode,
+                np.array(vertices, np.int32),
+                np.array(numbers, np.uint16),
+                np.array(sorted(closed), np.uint16),
+            )
+        )
+        signals = [
+            NO_SIGNAL if after == vertex else signal_towards(self._floor.exits[vertex], after)
+            for vertex, after in zip(vertices, plan.vertices[plan.row(step + 2)].tolist(), strict=True)
+        ]
+        return [
+            Action(step, robot, action_for(go, signal), blueprint=plan.short_id)
+            for robot, (go, signal) in enumerate(zip(going, signals, strict=True))
+        ]
+
+    def _plan_from(self, truth: Knowledge) -> IndexedBlueprint:
+        plan = self._plan
+        if (
+            plan is None
+            or plan.is_stale(truth.step, self._checkpoints)
+            or plan.closed != set(truth.closed.tolist())
+            or not np.array_equal(plan.vertices[plan.row(truth.step)], truth.vertices)
+            or not np.array_equal(plan.goal_numbers[plan.row(truth.step)], truth.goal_numbers)
+        ):
+            plan = self._plan = IndexedBlueprint.of(truth, self._planner.plan(truth))
+        return plan

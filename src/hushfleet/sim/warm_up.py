@@ -1,0 +1,38 @@
+"""`python -m hushfleet.sim.warm_up` compiles every kernel now, so that no later command waits for it."""
+
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+from hushfleet import planning, shipped
+from hushfleet.config.loading import load_scenario
+from hushfleet.config.registry import WORLDS, world_type
+from hushfleet.envs.batch_env import BatchEnv
+from hushfleet.sim.recorded_run import make_team
+
+
+def _compile_worlds() -> None:
+    """Compile every world's kernels into the disk cache, so that no run has to wait for them."""
+    quirk = {"kind": "reward", "cells": [(0, 0)], "action": 0, "amount": 1}
+    for name in WORLDS:
+        keys = {
+            "world": name,
+            "perturbations": [quirk, {"kind": "wall", "k": 50}] if name == "spread" else [],
+        }
+        envs = BatchEnv(world_type(name).scenario_type.model_validate(keys), 1)
+        envs.reset()
+        envs.step(np.zeros((1, envs.agents), np.int64))
+
+
+def main() -> None:
+    with ProcessPoolExecutor(2) as pool:
+        for job in [pool.submit(planning.warm_up), pool.submit(_compile_worlds)]:
+            job.result()
+    for name in shipped.catalogue("scenarios"):
+        next(make_team(load_scenario(name)).turns())
+    for _ in make_team(load_scenario("warehouse", {"steps": 300})).turns():
+        pass  # long enough for a robot to need a detour
+
+
+if __name__ == "__main__":
+    main()

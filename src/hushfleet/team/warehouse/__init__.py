@@ -1,1 +1,0 @@
-"""The warehouse robot, which speaks only when surprised. docs/surprise.md explains the protocol."""

@@ -1,0 +1,42 @@
+"""Running a scenario as ROS nodes, into a results folder."""
+
+from pathlib import Path
+from typing import Any
+
+from hushfleet.comms.effects import Use, require_effect
+from hushfleet.config.output_folder import SUMMARY, claim_folder, read_summary
+from hushfleet.config.scenario import Scenario
+from hushfleet.errors import RunError
+from hushfleet.robot.world_adapter import make_adapter
+from hushfleet.sim.lockstep_loop import LockstepLoop
+from hushfleet.sim.recorded_run import make_team
+from hushfleet_ros.graph import check_fits
+from hushfleet_ros.interfaces import ensure_interfaces
+from hushfleet_ros.supervisor import run_graph
+
+
+def prepare(scenario: Scenario, out: Path | None) -> Path:
+    """Refuse bad input before any node starts, and claim the results folder."""
+    # A rehearsed step also compiles the kernels once, rather than in every node.
+    check_fits(scenario)
+    next(make_team(scenario).turns())
+    ensure_interfaces()
+    return claim_folder(out, scenario)
+
+
+def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
+    """As `prepare`, for a real robot, to which simulated faults mean nothing."""
+    require_effect(scenario, Use.ROBOT)
+    make_adapter(scenario)
+    LockstepLoop(scenario.model_copy(update={"perturbations": []})).turn()
+    ensure_interfaces()
+    return claim_folder(out, scenario)
+
+
+def run(scenario: Scenario, out: Path | None = None, display: str = "") -> dict[str, Any]:
+    folder = prepare(scenario, out)
+    run_graph(scenario, folder, display)
+    figures = read_summary(folder) if (folder / SUMMARY).exists() else {"steps": 0}
+    if figures["steps"] < scenario.steps:
+        raise RunError(f"the simulator was stopped at step {figures['steps']}; {folder} holds the run so far")
+    return figures

@@ -1,0 +1,119 @@
+"""Listening to the robots that are running, for `hushfleet doctor`. It publishes nothing."""
+
+import os
+import time
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from hushfleet.messages.cdr import type_name
+from hushfleet.robot import ros_messages, topic_checks, topics
+from hushfleet.robot.topic_checks import Finding
+from hushfleet_ros import onboard
+from hushfleet_ros.fleet_node import FleetNode
+
+DISCOVERY_S = 2.0
+
+
+class LiveChecks(FleetNode):
+    def __init__(self) -> None:
+        super().__init__(f"hushfleet_doctor_{os.getpid()}", packed={})
+        self._arrivals: defaultdict[str, list[float]] = defaultdict(list)
+        self._latest: dict[str, Any] = {}
+        self._statuses: dict[str, tuple[ros_messages.DiagnosticStatus, float]] = {}  # with the clock's offset
+        self._sensors: dict[str, dict[str, str]] = {}  # each robot's topic for each role
+        self.listen(ros_messages.DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, onboard.CALLS)
+
+    def find_robots(self) -> bool:
+        """A safety or driver node's own subscriptions say which topics it was remapped to."""
+        roles = {type_name(kind): role for role, kind in topic_checks.SENSOR_TYPES.items()}
+        for name, robot in self.get_node_names_and_namespaces():
+            if name in ("driver", "safety"):
+                sensors = self._sensors.setdefault(robot, {})
+                for topic, kinds in self.get_subscriber_names_and_types_by_node(name, robot):
+                    if (role := roles.get(kinds[0])) and role not in sensors:
+                        sensors[role] = topic
+                        self.listen(
+                            topic_checks.SENSOR_TYPES[role], topic, partial(self._on, topic), onboard.CALLS
+                        )
+        return bool(self._sensors)
+
+    def findings(self) -> list[Finding]:
+        if not self._sensors:
+            return [Finding("robots", True, "none is running here; launch them, and run this again")]
+        return [
+            Finding(f"{robot} {subject}", not fault, fault or praise)
+            for robot in sorted(self._sensors)
+            for subject, fault, praise in self._check(robot)
+        ]
+
+    def _on(self, topic: str, message: Any) -> None:
+        self._arrivals[topic].append(time.monotonic())
+        self._latest[topic] = message
+
+    def _on_diagnostics(self, report: ros_messages.DiagnosticArray) -> None:
+        for status in report.status:
+            self._statuses[status.name] = status, ros_messages.stamp_of(report.header) - time.time()
+
+    def _check(self, robot: str) -> list[tuple[str, str, str]]:
+        """The subject, the fault if there is one, and what to say if there is none."""
+        silent = [role for role in ("safety", "driver") if f"{robot}/{role}" not in self._statuses]
+        if silent:
+            return [("nodes", f"no diagnostics from its {' or '.join(silent)}; launch the robot again", "")]
+        (safety, offset), (driver, _) = self._statuses[f"{robot}/safety"], self._statuses[f"{robot}/driver"]
+        told = {pair.key: pair.value for pair in safety.values}
+        sensors = self._sensors[robot]
+        surveys = {role: onboard.survey(self, topic) for role, topic in sensors.items()}
+        unused = (
+            topics.AMCL_POSE if topics.POSE in surveys and surveys[topics.POSE].publishers else topics.POSE
+        )
+        checks = [
+            (role, *self._check_sensor(role, topic, float(told["timeout"])))
+            for role, topic in sorted(surveys.items())
+            if role != unused
+        ]
+        cmd_vel = onboard.survey(self, told["cmd_vel"])
+        fault = topic_checks.command_fault(cmd_vel, f"{robot}/safety", told["stamped"] == "True")
+        if not cmd_vel.subscribers:
+            fault = f"nothing takes {cmd_vel.name}; start the base, or remap `cmd_vel`"
+        lead = f"{offset:+.3f} s from this computer's"
+        skewed = abs(offset) > float(told["clock_tolerance"]) / 2
+        return [
+            *checks,
+            (topics.CMD_VEL, fault, f"{cmd_vel.name} reaches the base"),
+            ("clock", f"{lead}; run chrony on both, against one server" if skewed else "", lead),
+            ("driver", driver.message if driver.level else "", driver.message),
+            ("safety", told["cannot_arm"] and f"cannot arm: {told['cannot_arm']}", safety.message),
+        ]
+
+    def _check_sensor(self, role: str, topic: topic_checks.Topic, timeout: float) -> tuple[str, str]:
+        arrivals, message = self._arrivals[topic.name], self._latest.get(topic.name)
+        fault = topic_checks.sensor_fault(topic, role) or topic_checks.flow_fault(
+            topic.name, arrivals, timeout
+        )
+        if not fault and isinstance(message, ros_messages.LaserScan):
+            fault = topic_checks.scan_fault(topic.name, ros_messages.scan_of(message))
+        return fault, fault or f"{topic.name} at {(len(arrivals) - 1) / (arrivals[-1] - arrivals[0]):.0f} Hz"
+
+
+def check_robots(seconds: float) -> list[Finding]:
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    executor, node = SingleThreadedExecutor(), LiveChecks()
+    executor.add_node(node)
+
+    def spin(duration: float) -> None:
+        deadline = time.monotonic() + duration
+        while time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.1)
+
+    try:
+        spin(DISCOVERY_S)
+        spin(seconds if node.find_robots() else 0)
+        return node.findings()
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,1 @@
+"""One node in each file. They only translate messages."""

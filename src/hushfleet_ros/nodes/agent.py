@@ -1,0 +1,120 @@
+"""The agent node: one robot's policy, its learning and its radio."""
+
+from pathlib import Path
+from typing import Any
+
+from hushfleet.agents.roles import make_robot, uses_planner
+from hushfleet.messages import topics
+from hushfleet.messages.belief import Belief, Knowledge
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.messages.cdr import encode
+from hushfleet.messages.records import Action, Observation
+from hushfleet.robot import ros_messages
+from hushfleet.robot import topics as base_topics
+from hushfleet.robot.inbox import Inbox
+from hushfleet_ros import onboard
+from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
+
+HEARTBEAT_S = 0.08
+RECENT_BROADCASTS = 4
+
+
+class AgentNode(FleetNode):
+    def __init__(self, **placement: Any) -> None:
+        super().__init__("agent", **placement)
+        scenario = self.scenario()
+        self._index = self.robot_index(scenario)
+        self._robot = make_robot(scenario, self._index)
+        self._folder = self.setting("out", "", "The folder for what the robot learns; empty for none")
+        self._on_base = scenario.base is not None
+        self._waiting: Observation | None = None
+        self._step = -1
+        self._asked: bytes | None = None
+        self._inbox: Inbox | None = None
+        self._reporting = False
+
+        self._actions = self.advertise(Action, topics.ACTION, latest())
+        self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
+        if scenario.protocol != "none":
+            radio = self.fleet_topic(topics.RADIO)
+            simulated = self._on_base and self.setting(
+                "simulated_radio", False, "For simulation: apply the scenario's loss, delay and jamming"
+            )
+            self._inbox = Inbox(scenario, self._index, simulated)
+            # On a real network, resending old news would only hold up the new.
+            kept = RECENT_BROADCASTS if self._on_base else scenario.channel.delay + 2 * RECORDER_LAG
+            self._radio = self.advertise(Broadcast, radio, latest(kept))
+            self.listen_raw(Broadcast, radio, self._on_broadcast, EVERYTHING)
+        if uses_planner(scenario):
+            self._knowledge = self.advertise(Knowledge, topics.KNOWLEDGE, latest())
+            self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())
+        if self._on_base:
+            # It beats on the thread that decides, so the safety node notices a policy that hangs.
+            heart = self.advertise(ros_messages.Empty, base_topics.HEARTBEAT, onboard.NEWEST)
+            beat = encode(ros_messages.Empty(0))
+            onboard.every(self, HEARTBEAT_S, lambda: heart.publish(beat))
+            self._report_drops()
+
+    def _on_observation(self, observation: Observation) -> None:
+        self._waiting = observation
+        self._begin_step()
+
+    def _on_broadcast(self, data: bytes) -> None:
+        assert self._inbox is not None
+        if self._inbox.receive(data):
+            self._begin_step()
+        else:
+            self._report_drops()
+
+    def _report_drops(self) -> None:
+        """A simulated fleet may be large, so it pays for diagnostics only once there is something to say."""
+        if not self._reporting:
+            self._reporting = True
+            onboard.report_status(self, self._status)
+
+    def _status(self) -> onboard.Status:
+        dropped = dict(self._inbox.dropped) if self._inbox else {}
+        if missed := getattr(self._robot, "dropped", 0):  # news that came after its checkpoint
+            dropped["stale"] += missed
+        total = sum(dropped.values())
+        return onboard.WARN if total else onboard.OK, f"{total} broadcasts dropped", dropped
+
+    def _on_belief(self, belief: Belief) -> None:
+        if encode(belief.knowledge) == self._asked:
+            self._asked = None
+            self._robot.adopt(belief.blueprint)
+            self._finish_step()
+            self._begin_step()
+
+    def _begin_step(self) -> None:
+        """Go on once the observation and all the broadcasts that it announces are here."""
+        seen = self._waiting
+        if seen is None or self._asked is not None:
+            return
+        heard: list[Broadcast] | None = []
+        if self._inbox and self._on_base:
+            heard = self._inbox.due(seen.step)
+        elif self._inbox:
+            announced = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
+            heard = self._inbox.announced(seen.step, list(announced))
+        if heard is None:
+            return
+        self._waiting, self._step = None, seen.step
+        self._robot.observe(seen, heard)
+        self._finish_step()
+
+    def _finish_step(self) -> None:
+        if knowledge := self._robot.plan_request():
+            self._asked = encode(knowledge)
+            self._knowledge.publish(self._asked)
+            return
+        decision = self._robot.act()
+        if decision.broadcast:
+            assert self._inbox is not None
+            self._inbox.note_sent(data := encode(decision.broadcast))
+            self._radio.publish(data)
+        self._actions.publish(encode(decision.as_action(self._step, self._index)))
+
+    def close(self) -> None:
+        if self._folder:
+            self._robot.keep(Path(self._folder))

@@ -1,0 +1,67 @@
+"""The driver node: a base's sensors to its agent's observations, and the agent's actions to velocities."""
+
+import time
+
+from rclpy.client import Client
+from std_srvs.srv import Empty
+
+from hushfleet.messages import topics as robot_topics
+from hushfleet.messages.belief import Belief
+from hushfleet.messages.cdr import encode
+from hushfleet.messages.records import Action, Observation
+from hushfleet.robot import ros_messages, topics
+from hushfleet.robot.arming import Presence
+from hushfleet.robot.driver import BaseDriver
+from hushfleet_ros import onboard
+from hushfleet_ros.fleet_node import FleetNode, latest
+
+SHORTEST_TICK_S = 0.025  # odometry sets the pace, down to this
+NUDGE_S = 0.1
+
+
+class DriverNode(FleetNode):
+    def __init__(self) -> None:
+        super().__init__("driver")
+        scenario = self.scenario()
+        self._driver = BaseDriver(scenario, self.robot_index(scenario), onboard.stamp_clock(self))
+        self._wall_ns = onboard.wall_clock(self)
+        self._start: float | None = None
+        self._ticked = 0.0
+
+        self._commands = self.advertise(ros_messages.Twist, topics.COMMAND, onboard.NEWEST)
+        self._observations = self.advertise(Observation, robot_topics.OBSERVATION, latest())
+        self.listen(Action, robot_topics.ACTION, self._driver.on_action, latest())
+        self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
+        self.listen(ros_messages.Odometry, topics.ODOM, self._on_odometry, onboard.NEWEST)
+        onboard.listen_to_sensors(self, self._driver)
+        onboard.listen_to_presence(self, topics.CLEARANCE, self._on_clearance, latest())
+        onboard.report_status(self, self._status)
+        self._amcl: Client = self.create_client(Empty, topics.NOMOTION_UPDATE)
+        self._nudged = 0.0
+
+    def _on_clearance(self, own: Presence) -> None:
+        if own.start_ns and self._start is None:
+            # The wall clock is read this once, so a later correction to it moves no step.
+            self._start = time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9
+        self._driver.on_clearance(bool(own.armed_ns), self._start)
+
+    def _on_odometry(self, message: ros_messages.Odometry) -> None:
+        now = time.monotonic()
+        self._driver.on_odometry(now, ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
+        if now - self._ticked < SHORTEST_TICK_S:
+            return
+        self._ticked = now
+        command, observation = self._driver.tick(now)
+        if command:
+            self._commands.publish(encode(ros_messages.twist(command)))
+        if observation:
+            self._observations.publish(encode(observation))
+        # Unless it is asked, AMCL publishes only after the robot has moved some way.
+        if now - self._nudged > NUDGE_S and self._amcl.service_is_ready():
+            self._nudged = now
+            self._amcl.remove_pending_request(self._amcl.call_async(Empty.Request()))
+
+    def _status(self) -> onboard.Status:
+        complaint = self._driver.complaint(time.monotonic())
+        values = {"step": self._driver.step, "blind_degrees": self._driver.scan_filter.blind_degrees}
+        return onboard.ERROR if complaint else onboard.OK, complaint or "ready", values

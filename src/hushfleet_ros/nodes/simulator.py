@@ -1,0 +1,140 @@
+"""The simulator node: hosts a world, in lockstep with the robots or paced by the wall clock."""
+
+import time
+from pathlib import Path
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.task import Future
+
+from hushfleet.agents.roles import robot_names
+from hushfleet.bags import views
+from hushfleet.bags.metrics import Metrics, write_summary
+from hushfleet.bags.writer import run_info
+from hushfleet.config.perturbation import Perturbation
+from hushfleet.errors import InputError
+from hushfleet.messages import topics
+from hushfleet.messages.cdr import encode
+from hushfleet.messages.records import Action, Observation, RunInfo, Step
+from hushfleet.sim.simulation import Simulation
+from hushfleet.worlds.base import IDLE
+from hushfleet_msgs.srv import Perturb
+from hushfleet_ros.fleet_node import RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.perturbation_request import perturbation_from
+
+PATIENCE_S = 10.0
+FRAME_S = 0.05  # lockstep outruns any screen, so tools get at most one frame in this time
+
+
+class SimulatorNode(FleetNode):
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        self._scenario = scenario = self.scenario()
+        self._folder = self.setting("out", "", "The folder for summary.json; empty for none")
+        recorded = self.setting("recorded", False, "Whether to keep pace with a recorder node")
+        self._simulation = Simulation(scenario)
+        self._robots = robot_names(scenario)
+        self._metrics = Metrics()
+        self._actions: dict[int, Action] = {}
+        self._injections: list[tuple[Perturbation, Future]] = []
+        self._written = -1 if recorded else scenario.steps  # steps in the bag; -1 until it is open
+        self._started = self._ended = self._drawn = 0.0
+        self._step_when_checked = -1
+
+        self._observations = [
+            self.advertise(Observation, f"{robot}/{topics.OBSERVATION}", latest()) for robot in self._robots
+        ]
+        self._steps = self.advertise(Step, topics.STEPS, latest(2 * RECORDER_LAG))
+        self._map = self.advertise(views.OccupancyGrid, topics.MAP, latest(2 * RECORDER_LAG))
+        self._markers = self.advertise(views.MarkerArray, topics.MARKERS, latest())
+        best_effort = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._time = self.advertise(views.Clock, "/clock", best_effort)
+        self.advertise(RunInfo, topics.RUN, latest()).publish(encode(run_info(scenario, self._robots)))
+        if roadmap := views.lane_graph(scenario):
+            self.advertise(views.MarkerArray, topics.LANES, latest()).publish(encode(views.lanes(roadmap)))
+        for robot in self._robots:
+            self.listen(Action, f"{robot}/{topics.ACTION}", self._on_action, latest())
+        self.listen(views.Int32, topics.RECORDED, self._on_recorded, latest())
+        self.create_service(Perturb, "perturb", self._on_perturb, callback_group=ReentrantCallbackGroup())
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(PATIENCE_S, self._report_delay, clock=self._steady)
+
+        self._time.publish(encode(views.clock(0)))
+        self._open_step()
+
+    def _on_action(self, action: Action) -> None:
+        valid = (
+            action.robot < len(self._robots) and IDLE <= action.action < self._simulation.world.action_count
+        )
+        if valid and action.step == self._simulation.step:
+            self._actions[action.robot] = action
+            self._advance_if_ready()
+
+    def _on_recorded(self, written: views.Int32) -> None:
+        self._written = written.data
+        self._advance_if_ready()
+
+    async def _on_perturb(self, request: Perturb.Request, response: Perturb.Response) -> Perturb.Response:
+        # The robots have already sensed this step, so the change waits for the next.
+        outcome: Future[tuple[bool, str]] = Future(executor=self.executor)
+        try:
+            self._injections.append((perturbation_from(request), outcome))
+        except InputError as error:
+            outcome.set_result((False, str(error)))
+        response.accepted, response.message = await outcome  # type: ignore[misc]
+        return response
+
+    def _advance_if_ready(self) -> None:
+        step, paced = self._simulation.step, self._scenario.rate > 0
+        if step == self._scenario.steps:
+            self.finished = self._written >= step
+        elif len(self._actions) == len(self._robots) and self._written >= max(0, step - RECORDER_LAG):
+            if step == 0:
+                self._started = time.perf_counter()
+                if paced:
+                    self.create_timer(1 / self._scenario.rate, self._advance, clock=self._steady)
+            if step == 0 or not paced:
+                self._advance()
+
+    def _advance(self) -> None:
+        if self._simulation.step == self._scenario.steps:
+            return
+        step = self._simulation.advance([self._actions.get(robot) for robot in range(len(self._robots))])
+        self._actions = {}
+        self._ended = time.perf_counter()
+        if self._simulation.step < self._scenario.steps:
+            self._open_step()
+        self._steps.publish(encode(step))
+        self._metrics.add(step)
+        if self._ended - self._drawn > FRAME_S or self._scenario.rate:
+            self._drawn = self._ended
+            now = step.step * self._scenario.step_ns
+            self._time.publish(encode(views.clock(now)))
+            self._markers.publish(encode(views.markers(step, now)))
+        self._advance_if_ready()
+
+    def _open_step(self) -> None:
+        simulation = self._simulation
+        for perturbation, outcome in self._injections:
+            try:
+                outcome.set_result((True, simulation.inject(perturbation)))
+            except InputError as error:
+                outcome.set_result((False, str(error)))
+        self._injections = []
+        for publisher, observation in zip(self._observations, simulation.observe(), strict=True):
+            publisher.publish(encode(observation))
+        if grid := simulation.new_grid():
+            self._map.publish(encode(views.occupancy(grid, simulation.step * self._scenario.step_ns)))
+
+    def _report_delay(self) -> None:
+        step = self._simulation.step
+        if step == self._step_when_checked:
+            late = [name for robot, name in enumerate(self._robots) if robot not in self._actions]
+            waited_for = ", ".join(late[:8]) if late and step < self._scenario.steps else "the recorder"
+            self.get_logger().warning(f"step {step} is waiting for {waited_for}")
+        self._step_when_checked = step
+
+    def close(self) -> None:
+        if self._folder and self._metrics.steps:
+            write_summary(Path(self._folder), self._metrics, self._ended - self._started)

@@ -1,0 +1,204 @@
+import math
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from robot.making import run_for, run_until, scenario, team_of
+
+from hushfleet import shipped
+from hushfleet.config.scenario import Base
+from hushfleet.robot.arming import Arming
+from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity
+from hushfleet.robot.limits import headroom
+from hushfleet.robot.safety import Safety
+from hushfleet.robot.watchdog import Watchdog
+
+NAN = Pose(math.nan, 0.0, 0.0)
+
+
+def under_way():
+    team = team_of([[1, 1], [1, 5]], [[7, 1], [7, 5]])
+    run_until(team, lambda: all(body.velocity.speed > 0.2 for body in team.bases.bodies))
+    return team, team.onboards[0], team.bases.bodies[0]
+
+
+def nothing(*_):
+    return None
+
+
+@pytest.mark.parametrize(
+    ("method", "fault", "reason"),
+    [
+        ("on_heartbeat", nothing, "the agent's heartbeat is stale"),
+        ("on_command", nothing, "the command is stale"),
+        ("on_pose", nothing, "the pose is stale"),
+        ("on_scan", nothing, "the scan is stale"),
+        ("on_pose", lambda real, now, stamp, pose: real(now, 1.0, pose), "the pose is stale"),
+        ("on_pose", lambda real, now, stamp, pose: real(now, stamp - 30, pose), "stamps are too old"),
+        ("on_scan", lambda real, now, stamp, scan: real(now, stamp - 30, scan), "stamps are too old"),
+        ("on_scan", lambda real, now, stamp, scan: real(now, stamp + 30, scan), "stamps are in the future"),
+        ("on_pose", lambda real, now, stamp, pose: real(now, stamp, NAN), "the pose is not a number"),
+        (
+            "on_command",
+            lambda real, now, _: real(now, Velocity(0.1, math.inf)),
+            "the command is not a number",
+        ),
+        (
+            "on_scan",
+            lambda real, now, stamp, scan: real(now, stamp, scan._replace(ranges=scan.ranges * np.nan)),
+            "obstacle",
+        ),
+    ],
+)
+def test_each_fault_brings_a_zero_within_half_a_second_and_it_stays(method, fault, reason):
+    team, onboard, body = under_way()
+    real = getattr(onboard.safety, method)
+    setattr(onboard.safety, method, lambda *arguments: fault(real, *arguments))
+    assert run_until(team, lambda: body.command == STOP) <= 0.5
+    assert reason in onboard.safety.reason
+    for _ in range(60):
+        team.tick()
+        assert body.command.speed == 0
+
+
+@pytest.mark.parametrize(("seconds", "resumes"), [(1, True), (6, False)])
+def test_a_robot_resumes_after_a_short_fault_but_not_after_a_long_one(seconds, resumes):
+    team, onboard, body = under_way()
+    onboard.safety.on_scan = nothing
+    run_for(team, seconds)
+    del onboard.safety.on_scan
+    stood = body.pose
+    run_for(team, 8)
+    assert (body.pose != stood, onboard.safety.armed) == (resumes, resumes)
+
+
+def test_a_driver_without_odometry_gives_no_command():
+    team, onboard, body = under_way()
+    onboard.driver.on_odometry = nothing
+    assert run_until(team, lambda: body.command == STOP) <= 0.5
+
+
+@pytest.mark.parametrize("method", ["on_odometry", "on_pose", "on_scan"])
+def test_a_driver_takes_no_old_stamp_as_fresh(method):
+    team, onboard, body = under_way()
+    real = getattr(onboard.driver, method)
+    setattr(onboard.driver, method, lambda now, stamp, value: real(now, stamp - 30, value))
+    assert run_until(team, lambda: body.command == STOP) <= 0.5
+    assert "stamps are too old" in onboard.driver.complaint(team.now)
+
+
+def test_stamps_are_judged_by_the_sensors_clock_and_allow_for_a_sweep_but_not_a_repeat():
+    watchdog = Watchdog(["scan"], 0.3, stamp_clock=lambda: 5000.0)
+    assert not watchdog.feed("scan", 1.0, 1.0)
+    assert watchdog.feed("scan", 1.0, 4999.75) and watchdog.fault(1.2) == ""
+    assert not watchdog.feed("scan", 1.2, 4999.75)
+    assert watchdog.fault(1.4) == "the scan is stale"
+
+
+def test_an_emergency_stop_latches_on_every_robot_until_release_and_arming():
+    team, onboard, _ = under_way()
+    bodies, other = team.bases.bodies, team.onboards[1]
+    onboard.safety.arming.stop()
+    assert run_until(team, lambda: all(body.command == STOP for body in bodies)) <= 0.5
+    other.safety = Safety(team.scenario, 1)  # it has been restarted
+    run_for(team, 2)
+    stood = [body.pose for body in bodies]
+    assert "emergency stop" in other.safety.arm(team.now, other.wall_ns(team.now))
+    other.safety.release()
+    run_for(team, 5)
+    assert [body.pose for body in bodies] == stood
+    assert [each.safety.arm(team.now, each.wall_ns(team.now)) for each in team.onboards] == ["", ""]
+    run_until(team, lambda: team.bases.metrics.finished_s)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_two_bases_told_to_ram_each_other_stop_short(way):
+    team = team_of([[2, 3], [5, 3]], [[1, 1], [7, 5]])
+    for onboard, body, yaw in zip(team.onboards, team.bases.bodies, (0, math.pi), strict=True):
+        body.pose = body.pose._replace(yaw=yaw + (way < 0) * math.pi)
+        onboard.driver.tick = lambda now: (Velocity(way * 9.0, 0.0), None)
+    run_for(team, 30)
+    assert 0 < team.bases.metrics.least_gap_m < 0.1
+
+
+def test_headroom_reads_special_ranges_as_rep_117_has_them():
+    def room(ranges, increment=math.tau / 360, first=0.0):
+        return headroom(Scan(np.array(ranges, np.float32), first, increment, 0.12, 3.5), Base())
+
+    clear = [np.inf] * 359
+    assert min(room([np.inf, *clear])) > 1
+    assert room([-np.inf, *clear]).forward == 0 < room([-np.inf, *clear]).backward
+    assert room([0.0] * 360) == room([]) == room([2.0] * 360, increment=0.0) == (0, 0)
+    assert room([2.0] * 180, first=-math.pi / 2).backward == 0 < room([2.0] * 180, first=-math.pi / 2).forward
+
+
+def test_a_robot_starts_disarmed_and_ignores_commands():
+    safety, team = Safety(scenario(), 0), team_of([[3, 3]], [[1, 1]])
+    safety.on_heartbeat(1.0)
+    safety.on_pose(1.0, 1.0, Pose(0.0, 0.0, 0.0))
+    safety.on_scan(1.0, 1.0, team.bases.scan(0))
+    safety.on_command(1.0, Velocity(0.1, 0.1))
+    assert (safety.output(1.0), safety.reason) == (STOP, "disarmed")
+    assert "robot_1, robot_2, robot_3 cannot be heard" in safety.arm(1.0, 10**9)
+    assert safety.output(1.0) == STOP
+
+
+def objection(own, other, ahead_ns=0):
+    arming = Arming(own, 0)
+    arming.hear(0.0, 10**12, Arming(other, 1).call(0.0, 10**12 + ahead_ns))
+    return arming.objection(0.0)
+
+
+def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_path):
+    def pair(**keys):
+        return scenario(agents=2, starts=None, goals=None, **keys)
+
+    for part in ("yaml", "png"):
+        shutil.copy(shipped.FOLDER / f"maps/lab.{part}", tmp_path)
+    copy, weights = tmp_path / "lab.yaml", [tmp_path / name for name in "abc"]
+    for folder, name in zip(weights, ("warehouse", "warehouse", "spread"), strict=True):
+        folder.mkdir()
+        shutil.copy(shipped.locate("policies", name), folder / "policy.safetensors")
+    assert objection(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) == ""
+    assert objection(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) == ""
+    assert "different policy;" in objection(pair(policy=str(weights[0])), pair(policy=str(weights[2])))
+    assert "different scenario;" in objection(pair(), pair(seed=1))
+    assert "clock +2.00 s" in objection(pair(), pair(), 2 * 10**9)
+    copy.write_text(copy.read_text().replace("-2.5,", "-2.4,"))
+    assert "robot_1 has a different map;" in objection(pair(), pair(map=str(copy)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_robots_agree_on_one_start_over_a_lossy_radio_and_then_fall_silent(seed):
+    random, calls = np.random.default_rng(seed), []
+    team, arm_times = [Arming(scenario(), robot) for robot in range(4)], random.uniform(1, 10, 4)
+    for now in np.arange(1, 30, 0.05).tolist():
+        for arming, due in zip(team, arm_times, strict=True):
+            if now > due and not arming.objection(now):
+                arming.arm(now, round(now * 1e9))
+            if presence := arming.call(now, round(now * 1e9)):
+                calls.append(now)
+                for other in team:
+                    if random.random() > 0.4:
+                        other.hear(now, round(now * 1e9), replace(presence))
+    (start,) = {arming.own.start_ns / 1e9 for arming in team}
+    assert max(arm_times) < start < max(calls) + 2 < 20
+
+
+def test_a_robot_that_is_off_the_map_gives_no_command_and_cannot_arm():
+    team = team_of([[1, 1]], [[7, 1]])
+    body = team.bases.bodies[0]
+    body.pose = stood = Pose(-3.0, 1.0, 0.0)
+    run_for(team, 10)
+    assert "move the robot" in team.onboards[0].driver.complaint(team.now)
+    assert body.pose == stood and not team.onboards[0].safety.armed
+
+
+def test_after_the_last_step_a_base_stands_and_cannot_be_armed_again():
+    team = team_of([[1, 1]], [[7, 1]], steps=3)
+    run_for(team, 14)
+    stood, onboard = team.bases.bodies[0].pose, team.onboards[0]
+    run_for(team, 8)
+    assert team.bases.bodies[0].pose == stood
+    assert "mission is over" in onboard.safety.arm(team.now, onboard.wall_ns(team.now))

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from hushfleet.robot.geometry import Scan
+from hushfleet.robot.topic_checks import Endpoint, Topic, command_fault, flow_fault, scan_fault, sensor_fault
+
+TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
+
+
+@pytest.mark.parametrize(
+    ("base", "stamped", "mend"),
+    [
+        (Endpoint("/base", TWIST), True, "set base.enable_stamped_cmd_vel=false"),
+        (Endpoint("/base", STAMPED), False, "set base.enable_stamped_cmd_vel=true"),
+        (Endpoint("/base", "std_msgs/msg/String"), True, "remap `cmd_vel` to the base's velocity topic"),
+        (Endpoint("/base", STAMPED, latched=True), True, "give it the default QoS"),
+        (Endpoint("/base", STAMPED, has_deadline=True), True, "give it the default QoS"),
+        (Endpoint("/base", TWIST), False, ""),
+    ],
+)
+def test_a_base_that_would_not_hear_its_commands_is_named(base, stamped, mend):
+    topic = Topic("/cmd_vel", [Endpoint("/safety", STAMPED if stamped else TWIST)], [base])
+    assert command_fault(topic, "/safety", stamped).rpartition("; ")[2] == mend
+
+
+def test_sensor_faults_are_named():
+    mocap = Topic("/amcl_pose", [Endpoint("/mocap", "geometry_msgs/msg/PoseStamped")], [])
+    assert sensor_fault(mocap, "amcl_pose").endswith("give that topic as `pose`")
+    assert sensor_fault(mocap, "pose") == ""
+    assert "nothing publishes /scan" in sensor_fault(Topic("/scan", [], []), "scan")
+    assert "silent" in flow_fault("/scan", [], 0.3)
+    assert "paused for 0.50 s" in flow_fault("/scan", [0, 0.2, 0.7], 0.3)
+    assert flow_fault("/scan", [0, 0.2, 0.4], 0.3) == ""
+    assert "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), -2.356, np.pi / 180, 0.1, 3.0))
+    assert scan_fault("/scan", Scan(np.ones(270), 0.5, np.pi / 180, 0.16, 8.0)) == ""  # an LDS-02 trims
