@@ -7,11 +7,12 @@ import pytest
 from hushfleet.config.loading import scenario_from
 from hushfleet.config.perturbation import Perturbation
 from hushfleet.errors import InputError
+from hushfleet.fleet.goals import SeededGoals
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
+from hushfleet.worlds.warehouse.jobs import pools_of
 
 ROOM = "....\n.#..\n....\n"
 ROW = "......\n"
@@ -123,7 +124,7 @@ def test_any_robot_can_work_out_every_start_and_goal():
     world, scenario = started(agents=4, seed=11, episode_steps=300)
     pools, random = pools_of(scenario, floor_of(scenario)), np.random.default_rng(0)
     for episode in range(2):
-        jobs = Jobs(scenario, pools, episode)
+        jobs = SeededGoals(scenario, pools, episode)
         assert world.places()[0].tolist() == jobs.starts.tolist()
         assert len(set(jobs.starts)) == 4
         for _ in range(300):

@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hushfleet.config.registry import parts_of
+from hushfleet.config.registry import build, parts_of
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
@@ -66,9 +65,8 @@ def _as_robots_know_it(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"perturbations": []})
 
 
-def make_robot(scenario: Scenario, index: int) -> Robot:
-    kind = resolve_name(parts_of(scenario.world).robot)
-    return kind(_as_robots_know_it(scenario), index)
+def make_robot(scenario: Scenario, index: int, goals: Any = None) -> Robot:
+    return build("robot", _as_robots_know_it(scenario), index, goals=goals)
 
 
 def uses_planner(scenario: Scenario) -> bool:
@@ -76,10 +74,8 @@ def uses_planner(scenario: Scenario) -> bool:
     return bool(parts.planner) and (scenario.priors or scenario.policy == "blueprint" or parts.always_plans)
 
 
-def make_planner(scenario: Scenario) -> Planner:
-    planner = parts_of(scenario.world).planner
-    assert planner is not None
-    return resolve_name(planner)(_as_robots_know_it(scenario))
+def make_planner(scenario: Scenario, goals: Any = None) -> Planner:
+    return build("planner", _as_robots_know_it(scenario), goals=goals)
 
 
 def robot_random(scenario: Scenario, index: int) -> np.random.Generator:

@@ -17,6 +17,7 @@ class WorldParts(NamedTuple):
     planner: str | None = None
     task: str = "hushfleet.learning.tasks:Task"  # the world as QMIX sees it
     adapter: str | None = None  # the world on bases
+    goals: str | None = None  # the source that its robot, planner and adapter are handed
     always_plans: bool = False  # whatever the policy
 
 
@@ -37,6 +38,7 @@ WORLDS = {
         planner="hushfleet.fleet.planner:WarehousePlanner",
         task="hushfleet.sim.warehouse_task:WarehouseTask",
         adapter="hushfleet.robot.warehouse_adapter:WarehouseAdapter",
+        goals="hushfleet.fleet.goals:seeded_goals",
         always_plans=True,
     ),
 }
@@ -68,6 +70,13 @@ def parts_of(world: str) -> WorldParts:
 
 def world_type(name: str) -> Any:
     return resolve_name(parts_of(name).world)
+
+
+def build(part: str, scenario: Any, *arguments: Any, goals: Any = None) -> Any:
+    """A world's robot, planner or adapter. Without `goals`, it is handed the world's own source of them."""
+    parts = parts_of(scenario.world)
+    handed = {"goals": goals or resolve_name(parts.goals)(scenario)} if parts.goals else {}
+    return resolve_name(getattr(parts, part))(scenario, *arguments, **handed)
 
 
 def worlds_with(part: str) -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from hushfleet.fleet.checkpoints import Checkpoints
 from hushfleet.fleet.facts import Facts, Ledger, News, Place
+from hushfleet.fleet.goals import Goals
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.belief import Blueprint, Knowledge
-from hushfleet.worlds.warehouse.jobs import Jobs
 
 
 class IndexedBlueprint(NamedTuple):
@@ -60,9 +60,9 @@ class IndexedBlueprint(NamedTuple):
         return any(other != robot for other in teammates.tolist())
 
 
-def opening_knowledge(jobs: Jobs, episode: int, began: int, closed: list[int]) -> Knowledge:
+def opening_knowledge(goals: Goals, episode: int, began: int, closed: list[int]) -> Knowledge:
     """Robots spend an episode's first step signalling, so its first blueprint starts one step in."""
-    starts, numbers = jobs.starts.astype(np.int32), jobs.first_numbers.astype(np.uint16)
+    starts, numbers = goals.starts.astype(np.int32), goals.first_numbers.astype(np.uint16)
     return Knowledge(began + 1, episode, starts, numbers, np.array(sorted(closed), np.uint16))
 
 
@@ -90,12 +90,12 @@ class PlanSync:
             None  # a teammate seen off the blueprint must report by this checkpoint
         )
 
-    def begin(self, jobs: Jobs, episode: int, began: int) -> Knowledge:
+    def begin(self, goals: Goals, episode: int, began: int) -> Knowledge:
         self.ledger.news.clear()
         self.checkpoint = self._checkpoints.first_to_open(began)
         self._episode, self._called, self._excuse_due = episode, False, None
         self._last_heard = began - self._checkpoints.period
-        return opening_knowledge(jobs, episode, began, list(self.ledger.closed_until))
+        return opening_knowledge(goals, episode, began, list(self.ledger.closed_until))
 
     @property
     def is_roll(self) -> bool:

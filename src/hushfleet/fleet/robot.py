@@ -9,6 +9,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.checkpoints import Checkpoints
 from hushfleet.fleet.facts import Facts, read_report
+from hushfleet.fleet.goals import GoalSource
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.plan_sync import IndexedBlueprint, PlanSync
 from hushfleet.fleet.policies import Situation, policy_named
@@ -18,7 +19,6 @@ from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast, Report
 from hushfleet.messages.records import Observation
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
 PROTOCOLS = ("surprise", "full", "none")
@@ -41,15 +41,15 @@ class WarehouseRobot(Robot):
     view: View
     follower: RouteFollower
 
-    def __init__(self, scenario: Scenario, index: int) -> None:
-        self._scenario = scenario = warehouse_keys(scenario)
+    def __init__(self, scenario: Scenario, index: int, goals: GoalSource) -> None:
+        scenario = warehouse_keys(scenario)
         _check(scenario)
         self.index = index
         self.policy = policy_named(scenario.policy, index)
         self.step = -1
         self.dropped = 0  # broadcasts that were malformed, stale or from no teammate
         self._floor = floor_of(scenario)
-        self._pools = pools_of(scenario, self._floor)
+        self._goals = goals
         self._checkpoints = checkpoints = Checkpoints.of(scenario)
         self._tells_all = scenario.protocol == "full"
         self._silent = scenario.protocol == "none"
@@ -73,9 +73,9 @@ class WarehouseRobot(Robot):
         plan_sync = self.plan_sync
         if observation.episode != self._episode:
             self._episode = observation.episode
-            jobs = Jobs(self._scenario, self._pools, observation.episode)
-            self.follower = RouteFollower(self._floor, jobs, self.index, self._random)
-            self._request = plan_sync.begin(jobs, observation.episode, step - view.elapsed)
+            goals = self._goals(observation.episode)
+            self.follower = RouteFollower(self._floor, goals, self.index, self._random)
+            self._request = plan_sync.begin(goals, observation.episode, step - view.elapsed)
             self._report = (-1, None)
         self.follower.arrive(view)
         if step - plan_sync.checkpoint > self._checkpoints.horizon:

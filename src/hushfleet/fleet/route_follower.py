@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.fleet.facts import Place
+from hushfleet.fleet.goals import Goals
 from hushfleet.fleet.right_of_way import View, may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
 from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
-from hushfleet.worlds.warehouse.jobs import Jobs
 from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 
 RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
@@ -34,7 +34,7 @@ class Manoeuvre(IntEnum):
 class RouteFollower:
     """A late robot keeps to its route and skips the waits in it."""
 
-    def __init__(self, floor: Floor, jobs: Jobs, robot: int, random: np.random.Generator) -> None:
+    def __init__(self, floor: Floor, goals: Goals, robot: int, random: np.random.Generator) -> None:
         self.route: deque[Stop] = deque()
         self.on_blueprint = False
         self.avoided: set[int] = set()  # the obstacles that the present detour is for
@@ -42,7 +42,7 @@ class RouteFollower:
         self._exits = floor.exits
         self._outskirts = floor.outskirts
         self._pathfinder = Pathfinder(floor)
-        self._jobs = jobs
+        self._goals = goals
         self._robot = robot
         self._random = random
         self._going = False
@@ -115,14 +115,14 @@ class RouteFollower:
                 break
             vertex = stop.vertex
             if vertex == goal:
-                number = self._jobs.number_after(self._robot, number, vertex)
-                goal = self._jobs.goal(self._robot, number)
+                number = self._goals.number_after(self._robot, number, vertex)
+                goal = self._goals.goal(self._robot, number)
         return vertex, number
 
     def _reroute(self, view: View, path: list[int], obstacles: set[int]) -> None:
-        if path[-1] == view.goal and self._jobs.lifelong:
-            after = self._jobs.goal(
-                self._robot, self._jobs.number_after(self._robot, view.goal_number, view.goal)
+        if path[-1] == view.goal and self._goals.lifelong:
+            after = self._goals.goal(
+                self._robot, self._goals.number_after(self._robot, view.goal_number, view.goal)
             )
             path += self._pathfinder.approach(view.goal, after, obstacles)[1:]
         if self._routed_for != view.goal_number:

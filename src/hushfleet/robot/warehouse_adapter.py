@@ -8,6 +8,7 @@ import numpy as np
 from hushfleet import shipped
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.fleet.goals import GoalSource
 from hushfleet.fleet.right_of_way import signal_towards
 from hushfleet.maps import NO_VERTEX, Grid
 from hushfleet.messages.belief import Blueprint
@@ -18,7 +19,6 @@ from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
 from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.warehouse import Warehouse, rules
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
 LASER_REACH = 4  # moves; beyond them, a small error in the heading puts walls in lanes
@@ -27,7 +27,7 @@ OBSTACLE_SHARE = 0.8
 
 
 class WarehouseAdapter(WorldAdapter):
-    def __init__(self, scenario: Scenario, robot: int) -> None:
+    def __init__(self, scenario: Scenario, robot: int, goals: GoalSource) -> None:
         # No dispatcher watches real robots, so no goal is ever withdrawn.
         scenario = warehouse_keys(scenario).model_copy(update={"dispatch_steps": 2**31 - 1})
         super().__init__(scenario, robot)
@@ -35,8 +35,8 @@ class WarehouseAdapter(WorldAdapter):
         self._floor = floor_of(scenario)
         self._roadmap = roadmap = self._floor.roadmap
         self._reach = int(min(scenario.sensing_radius, LASER_REACH))
-        self._jobs = Jobs(scenario, pools_of(scenario, self._floor), 0)
-        self._number = int(self._jobs.first_numbers[robot])
+        self._goals = goals(0)
+        self._number = int(self._goals.first_numbers[robot])
         self._vertex = self._bound_for = NO_VERTEX
         self._signal = self._next_signal = rules.NO_SIGNAL
 
@@ -65,14 +65,14 @@ class WarehouseAdapter(WorldAdapter):
             self._signal = rules.NO_SIGNAL
         # Unless an action comes, the robot idles. As in the world, a move that falls short keeps its signal.
         self._vertex, self._bound_for, self._next_signal = here, here, rules.NO_SIGNAL
-        self._number = self._jobs.number_after(self.robot, self._number, here)
+        self._number = self._goals.number_after(self.robot, self._number, here)
         seen = sightings(self._floor, self.base, here, self._reach, measurement)
         if blueprint:
             self._presume_signals(seen, step, blueprint)
         values = np.zeros(self.world.senses.shape, np.float32)
         values[rules.VERTEX], values[rules.SIGNAL], values[rules.ELAPSED] = here, self._signal, step
         values[rules.GOAL], values[rules.GOAL_NUMBER] = (
-            self._jobs.goal(self.robot, self._number),
+            self._goals.goal(self.robot, self._number),
             self._number,
         )
         vertices, contents = values[rules.SIGHTINGS :].reshape(2, -1)

@@ -1,14 +1,14 @@
 """How a world lies on the floor: what its observations and actions mean for a base."""
 
 from abc import ABC, abstractmethod
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.config.registry import parts_of, worlds_with
+from hushfleet.config.registry import build, parts_of, worlds_with
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.fleet.goals import GoalSource
 from hushfleet.maps import Grid
 from hushfleet.messages.belief import Blueprint
 from hushfleet.messages.records import Scene
@@ -91,13 +91,13 @@ class WorldAdapter(ABC):
         """Put the world's robots where the bases truly are. Returns whether all are well on their places."""
 
 
-def make_adapter(scenario: Scenario, robot: int = 0) -> WorldAdapter:
+def make_adapter(scenario: Scenario, robot: int = 0, goals: GoalSource | None = None) -> WorldAdapter:
     base_of(scenario)
-    if (adapter := parts_of(scenario.world).adapter) is None:
+    if parts_of(scenario.world).adapter is None:
         raise InputError(
             f"base: robots in {scenario.world} observe things that no laser shows; remove this section, "
             f"or use the world {' or '.join(reversed(worlds_with('adapter')))}"
         )
     if scenario.rate:
         raise InputError("rate: bases take a step every `base.step_s` seconds; remove `rate`")
-    return resolve_name(adapter)(scenario, robot)
+    return build("adapter", scenario, robot, goals=goals)

@@ -6,6 +6,7 @@ import numpy as np
 
 from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.fleet.checkpoints import Checkpoints
+from hushfleet.fleet.goals import seeded_goals
 from hushfleet.fleet.plan_sync import IndexedBlueprint
 from hushfleet.fleet.planner import WarehousePlanner
 from hushfleet.fleet.right_of_way import may_go, read_view, signal_towards
@@ -14,7 +15,6 @@ from hushfleet.messages.belief import Knowledge
 from hushfleet.messages.records import Action, Observation, Step
 from hushfleet.sim.simulation import Simulation
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.jobs import Jobs, pools_of
 from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
@@ -26,8 +26,8 @@ class CentralTeam:
         self._scenario = warehouse_keys(scenario.model_copy(update={"channel": Channel.model_validate({})}))
         self.simulation = Simulation(self._scenario)
         self._floor = floor_of(self._scenario)
-        self._pools = pools_of(self._scenario, self._floor)
-        self._planner = WarehousePlanner(self._scenario)
+        self._source = seeded_goals(self._scenario)
+        self._planner = WarehousePlanner(self._scenario, self._source)
         self._checkpoints = Checkpoints.of(self._scenario)
         self._plan: IndexedBlueprint | None = None
 
@@ -39,11 +39,11 @@ class CentralTeam:
         step, episode, world = self.simulation.step, self.simulation.episode, self.simulation.world
         views = [read_view(observation.values, self._floor.exits) for observation in observations]
         if views[0].elapsed == 0:
-            self._plan, self._jobs = None, Jobs(self._scenario, self._pools, episode)
+            self._plan, self._goals = None, self._source(episode)
         going = [may_go(view) for view in views]
         vertices = [view.target if go else view.vertex for view, go in zip(views, going, strict=True)]
         numbers = [
-            self._jobs.number_after(robot, view.goal_number, vertex)
+            self._goals.number_after(robot, view.goal_number, vertex)
             if vertex == view.goal
             else view.goal_number
             for robot, (view, vertex) in enumerate(zip(views, vertices, strict=True))

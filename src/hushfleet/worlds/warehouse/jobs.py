@@ -96,22 +96,3 @@ def _vertices(floor: Floor, key: str, places: list[Any] | None) -> np.ndarray:
     for index in np.flatnonzero(np.bincount(vertices)[vertices] > 1)[:1]:
         raise InputError(f"{key}: {places[index]} is given twice; each must be a place of its own")
     return vertices
-
-
-class Jobs:
-    """One episode's starts and goals. In a one-shot episode, every goal number is 0."""
-
-    def __init__(self, scenario: WarehouseScenario, pools: Pools, episode: int) -> None:
-        self.lifelong = pools.lifelong
-        self.stations = pools.goals
-        self.key = episode_key(scenario.seed, episode)
-        self.starts, self.first_goals, self.first_numbers = np.empty((3, scenario.agents), np.int64)
-        deal_jobs(pools, self.key, self.starts, self.first_goals, self.first_numbers)
-
-    def goal(self, robot: int, number: int) -> int:
-        if self.lifelong:
-            return station(self.stations, self.key, robot, number)
-        return int(self.first_goals[robot])
-
-    def number_after(self, robot: int, number: int, vertex: int) -> int:
-        return number_after(self.stations, self.key, robot, number, vertex) if self.lifelong else 0
