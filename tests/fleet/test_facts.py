@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from hushfleet.config.loading import load_scenario
 from hushfleet.fleet.checkpoints import Checkpoints
-from hushfleet.fleet.facts import Facts, Ledger, News, read_report
+from hushfleet.fleet.facts import Facts, Ledger, News, is_sound
 from hushfleet.messages.broadcast import Broadcast, Report
 
 small = st.integers(0, 5)
@@ -33,7 +33,7 @@ def test_facts_merge_in_any_order_and_can_be_repeated(said, data):
 @given(facts)
 def test_facts_survive_the_air_and_cost_what_they_hold(fact):
     report = fact.as_report()
-    assert read_report(report, vertices=6, most_items=7) == fact
+    assert is_sound(report, vertices=6) and Facts.of(report) == fact
     size = 6 + 4 * bool(fact.place) + 4 * len(fact.cells) + 2 * (fact.digest is not None) + fact.roll_call
     assert Broadcast(0, 0, report=report).size_and_crc()[0] == size
 
@@ -45,14 +45,13 @@ def test_facts_survive_the_air_and_cost_what_they_hold(fact):
         {"place": [6, 0]},
         {"cells": [6], "closed_for": [1]},
         {"cells": [1, 2], "closed_for": [1]},
-        {"place": [1, 0], "cells": [1, 2], "closed_for": [1, 1]},
         {"digest": [1, 2]},
         {"roll_call": [1, 1]},
     ],
 )
-def test_malformed_and_oversized_reports_are_refused(parts):
+def test_malformed_reports_are_refused(parts):
     report = Report(**{name: np.array(values, np.uint16) for name, values in parts.items()})
-    assert read_report(report, vertices=6, most_items=2) is None
+    assert not is_sound(report, vertices=6)
 
 
 def test_closures_expire_reopen_and_are_forgotten_at_a_roll_call():

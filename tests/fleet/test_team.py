@@ -240,22 +240,20 @@ def test_a_robot_that_misses_steps_finds_its_way_back(asleep):
                 return getattr(sleeper, name)
             return lambda *_: Decision(IDLE) if name == "act" else None
 
-    team.robots[0] = Drowsy()
+    team.agents[0].robot = Drowsy()
     steps = [turn.step for turn in team.turns()]
     assert metrics(steps).collisions == 0 < goals_by_robot(steps[200:])[0]
     assert not blueprints_differ(steps[-1].blueprints)
 
 
-def test_stale_foreign_and_malformed_broadcasts_are_dropped_and_counted():
+def test_reports_outside_their_window_are_dropped_and_counted():
     keys = scenario(agents=8)
     robot, seen = make_robot(keys, 0), Simulation(keys).observe()[0]
     sound = Broadcast(1, 0, report=Facts((5, 0), {}).as_report())
-    off_the_map = replace(sound, report=Facts((60_000, 0), {}).as_report())
-    bad = [off_the_map, replace(sound, sender=8), replace(sound, sender=0), replace(sound, step=2**32 - 1)]
-    robot.observe(seen, [*bad, replace(sound, step=-5)])
-    assert robot.dropped == 5 and not robot.plan_sync.ledger.news
+    robot.observe(seen, [replace(sound, step=2**32 - 1), replace(sound, step=-5)])
+    assert robot.dropped == 2 and not robot.plan_sync.ledger.news
     robot.observe(seen, [sound])
-    assert robot.dropped == 5 and robot.plan_sync.ledger.news[2].places == {1: (5, 0)}
+    assert robot.dropped == 2 and robot.plan_sync.ledger.news[2].places == {1: (5, 0)}
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,10 @@ def fate(mission, data):
             encode(replace(NEWS, report=Report(cells=shorts(*range(5)), closed_for=shorts(*range(5))))),
             "oversized",
         ),
+        (
+            encode(replace(NEWS, report=Report(shorts(1, 0), shorts(*range(4)), shorts(*range(4))))),
+            "oversized",
+        ),
         (encode(NEWS) + bytes(10**6), "oversized"),
         (encode(replace(NEWS, step=3)), "stale"),
         (encode(replace(NEWS, step=2**32 - 1)), "stale"),

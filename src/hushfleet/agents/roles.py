@@ -11,7 +11,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
-from hushfleet.messages.records import Action, Observation
+from hushfleet.messages.records import Observation
 
 _ROBOT_STREAM = 2
 
@@ -22,10 +22,6 @@ class Decision(NamedTuple):
     confusion: float = 0.0
     blueprint: int = 0  # the short id of the blueprint in force
 
-    def as_action(self, step: int, robot: int) -> Action:
-        size, crc = self.broadcast.size_and_crc() if self.broadcast else (0, 0)
-        return Action(step, robot, self.action, self.confusion, self.blueprint, size, crc)
-
 
 class Robot(ABC):
     """A step is `observe`, then `adopt` for as long as `plan_request` asks, then `act`.
@@ -35,7 +31,7 @@ class Robot(ABC):
 
     @abstractmethod
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
-        """Take in the robot's own sensors and the broadcasts that reached it. Steps may be skipped."""
+        """Take in the robot's own sensors and the sound broadcasts that reached it. Steps may be skipped."""
 
     def plan_request(self) -> Knowledge | None:
         """What the robot's own planner should plan from, if the robot needs a new blueprint."""

@@ -1,6 +1,7 @@
 """CDR for the two standard messages that hold long lists of points.
 
-A general serialiser visits every point in Python, which takes as long as a step of a small world.
+A general serialiser visits every point in Python, which on harvest takes as long as the step itself: 300 us
+against 27 us here. Jazzy, Kilted and Lyrical share these layouts, and bags hold their own definitions.
 """
 
 import struct

@@ -28,21 +28,25 @@ class Facts(NamedTuple):
             np.ones(int(self.roll_call), np.bool_),
         )
 
+    @classmethod
+    def of(cls, report: Report) -> Facts:
+        """Of a report that is sound."""
+        place, cells, digest = report.place.tolist(), report.cells.tolist(), report.digest.tolist()
+        return cls(
+            (place[0], place[1]) if place else None,
+            dict(zip(cells, report.closed_for.tolist(), strict=True)) if cells else {},
+            digest[0] if digest else None,
+            True in report.roll_call.tolist(),
+        )
 
-def read_report(report: Report, vertices: int, most_items: float) -> Facts | None:
-    """None if no robot of this team could have sent it."""
-    place, cells, digest = report.place.tolist(), report.cells.tolist(), report.digest.tolist()
-    if len(place) not in (0, 2) or len(cells) != len(report.closed_for) or len(digest) > 1:
-        return None
-    if len(cells) + bool(place) > most_items or len(report.roll_call) > 1:
-        return None
-    if (place and place[0] >= vertices) or (cells and max(cells) >= vertices):
-        return None
-    return Facts(
-        (place[0], place[1]) if place else None,
-        dict(zip(cells, report.closed_for.tolist(), strict=True)) if cells else {},
-        digest[0] if digest else None,
-        True in report.roll_call.tolist(),
+
+def is_sound(report: Report, vertices: int) -> bool:
+    """Whether a robot on a map of that size could have sent it."""
+    return (
+        len(report.place) in (0, 2)
+        and len(report.cells) == len(report.closed_for)
+        and max(len(report.digest), len(report.roll_call)) <= 1
+        and max(report.place[:1].tolist() + report.cells.tolist(), default=0) < vertices
     )
 
 

@@ -8,7 +8,7 @@ from hushfleet.agents.roles import Decision, Robot
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.checkpoints import Checkpoints
-from hushfleet.fleet.facts import Facts, read_report
+from hushfleet.fleet.facts import Facts
 from hushfleet.fleet.goals import GoalSource
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.plan_sync import IndexedBlueprint, PlanSync
@@ -47,7 +47,7 @@ class WarehouseRobot(Robot):
         self.index = index
         self.policy = policy_named(scenario.policy, index)
         self.step = -1
-        self.dropped = 0  # broadcasts that were malformed, stale or from no teammate
+        self.dropped = 0  # reports that came outside their checkpoint's window
         self._floor = floor_of(scenario)
         self._goals = goals
         self._checkpoints = checkpoints = Checkpoints.of(scenario)
@@ -118,16 +118,14 @@ class WarehouseRobot(Robot):
 
     def _hear(self, broadcast: Broadcast) -> None:
         checkpoint = self._checkpoints.open_at(broadcast.step)
-        facts = read_report(broadcast.report, len(self._floor.exits), self._most_items)
-        from_teammate = 0 <= broadcast.sender < self._scenario.agents and broadcast.sender != self.index
         # In real time a teammate may be a step ahead.
         timely = (
             checkpoint is not None
             and self.plan_sync.checkpoint <= checkpoint
             and broadcast.step <= self.step + 1
         )
-        if facts and checkpoint and from_teammate and timely:
-            self.plan_sync.hear(checkpoint, broadcast.sender, facts)
+        if checkpoint and timely:
+            self.plan_sync.hear(checkpoint, broadcast.sender, Facts.of(broadcast.report))
         else:
             self.dropped += 1
 

@@ -9,6 +9,7 @@ from hushfleet.config.perturbation import Perturbation
 from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX
+from hushfleet.maps.search import UNSEEN, Search, explore, new_search
 from hushfleet.perturbations.distances import distance_from
 from hushfleet.perturbations.edits import assigned, flaw
 from hushfleet.worlds.base import World
@@ -53,38 +54,24 @@ class _Family:
 
 
 @kernel
-def _has_detour(
-    neighbours: np.ndarray, closed: np.ndarray, place: int, seen_for: np.ndarray, queue: np.ndarray
-) -> bool:
-    """Whether a short search from one open neighbour of a closed place finds all the others."""
-    wanted = [beside for beside in neighbours[place] if beside != NO_VERTEX and not closed[beside]]
-    head, tail = 0, min(1, len(wanted))
-    if tail:
-        queue[0] = wanted.pop()
-        seen_for[queue[0]] = place
-    while len(wanted) and head < tail:
-        for beyond in neighbours[queue[head]]:
-            if beyond != NO_VERTEX and not closed[beyond] and seen_for[beyond] != place and tail < len(queue):
-                seen_for[beyond], queue[tail] = place, beyond
-                tail += 1
-                if beyond in wanted:
-                    wanted.remove(beyond)
-        head += 1
-    return not len(wanted)
-
-
-@kernel
-def _close_those_with_detours(neighbours: np.ndarray, closed: np.ndarray, places: np.ndarray) -> None:
-    seen_for, queue = np.full(len(closed), NO_VERTEX), np.empty(DETOUR_SEARCH, np.int64)
+def _close_those_with_detours(
+    neighbours: np.ndarray, closed: np.ndarray, places: np.ndarray, search: Search
+) -> None:
+    """Close each place if short searches from one of its open neighbours still find all the others."""
     for place in places:
         closed[place] = True
-        closed[place] = _has_detour(neighbours, closed, place, seen_for, queue)
+        around = [beside for beside in neighbours[place] if beside != NO_VERTEX and not closed[beside]]
+        for other in around[:-1]:
+            explore(neighbours, closed, around[-1], other, len(closed), search, DETOUR_SEARCH)
+            if search.hops[other] == UNSEEN:
+                closed[place] = False
+                break
 
 
 def _wall(layout: Layout, places: Places) -> Layout | None:
     """Walls that plainly cut the map are left out here, or on a large map no long run would ever fit."""
     closed = layout.closed.copy()
-    _close_those_with_detours(layout.roadmap.neighbours, closed, places)
+    _close_those_with_detours(layout.roadmap.neighbours, closed, places, new_search(len(closed)))
     return replace(layout, closed=closed) if closed[places].any() else None
 
 

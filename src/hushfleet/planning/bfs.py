@@ -1,6 +1,8 @@
 """Two ways to fill the same distance tables. Unsigned indices spare numba's test for negative ones.
 
-`entrances[vertex]` lists the vertices that lead there. Spare slots hold the number after the last vertex.
+They keep no parents and heed no blocked vertex, so they are apart from `maps.search`: these tables take most
+of a first plan's time. `entrances[vertex]` lists the vertices that lead there.
+Spare slots hold the number after the last vertex.
 """
 
 import numpy as np

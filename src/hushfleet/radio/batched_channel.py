@@ -1,12 +1,12 @@
 """The radio model over a batch of training worlds."""
 
-from collections import deque
 from typing import Any
 
 import numpy as np
 
 from hushfleet.config.scenario import Channel
 from hushfleet.messages.broadcast import HEADER_BYTES
+from hushfleet.radio.delay_queue import DelayQueue
 from hushfleet.radio.reception import reception
 from hushfleet.worlds.base import World
 
@@ -16,7 +16,7 @@ class BatchedChannel:
 
     def __init__(self, channel: Channel, world: World, random: np.random.Generator) -> None:
         self._channel, self._world, self._random = channel, world, random
-        self._in_flight: deque[tuple[int, Any, np.ndarray]] = deque()
+        self._in_flight: DelayQueue[tuple[Any, np.ndarray]] = DelayQueue(channel.delay)
         self.step = 0
         self.bytes = 0
 
@@ -28,12 +28,9 @@ class BatchedChannel:
         if channel.range is not None:
             positions[:] = [world.scene(index).positions.reshape(-1, 2) for index in range(world.batch)]
         reached = reception(channel, self.step, positions, np.arange(world.agents), self._random)
-        self._in_flight.append((self.step + channel.delay, content, reached.transpose(2, 0, 1)))
+        self._in_flight.put(self.step, (content, reached.transpose(2, 0, 1)))
 
     def deliver(self) -> list[tuple[Any, np.ndarray]]:
         """End the step. Returns what arrives, each with whom it reached [listeners, worlds, speakers]."""
-        due = []
-        while self._in_flight and self._in_flight[0][0] <= self.step:
-            due.append(self._in_flight.popleft()[1:])
         self.step += 1
-        return due
+        return self._in_flight.take(self.step)

@@ -7,6 +7,7 @@ from hushfleet.comms.experience import transition_bytes, unpack
 from hushfleet.comms.protocols import sharing_of, signalling_of
 from hushfleet.comms.symbols import symbol_of
 from hushfleet.config.scenario import Scenario
+from hushfleet.fleet.facts import is_sound
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import decode, encode
 from hushfleet.messages.records import arrays_of
@@ -105,7 +106,5 @@ class Inbox:
                 return "foreign"  # from a team with another protocol
             return "" if symbol_of(broadcast) else "malformed"
         if self._vertices:
-            from hushfleet.fleet.facts import read_report
-
-            return "" if read_report(report, self._vertices, self._most_items) else "malformed"
+            return "" if is_sound(report, self._vertices) else "malformed"
         return "" if unpack(transitions, self._senses, self._action_count) else "malformed"

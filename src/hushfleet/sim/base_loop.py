@@ -1,12 +1,14 @@
 """A team of simulated bases in one process, on simulated time and with no ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_planner, make_robot, uses_planner
 from hushfleet.bags.views import stamp_ns
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.messages.belief import Belief
+from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Observation
@@ -24,11 +26,13 @@ ARMING_S = 30.0  # a team that has not started by then never will
 class Onboard:
     """What runs on one robot's computer."""
 
-    def __init__(self, scenario: Scenario, index: int, clock_offset: float) -> None:
+    def __init__(
+        self, scenario: Scenario, index: int, clock_offset: float, plan: Callable[[Knowledge], Blueprint]
+    ) -> None:
         self.driver = BaseDriver(scenario, index)
         self.safety = Safety(scenario, index)
         self.inbox = Inbox(scenario, index, simulated=True)
-        self.robot = make_robot(scenario, index)
+        self.agent = Agent(make_robot(scenario, index), index, plan)
         self.clock_offset = clock_offset
         self.refusal = ""  # why it last could not arm
 
@@ -40,8 +44,11 @@ class BaseLoop:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.bases = SimulatedBases(scenario)
-        self.onboards = [Onboard(scenario, *clock) for clock in enumerate(clock_offsets(scenario))]
-        self.robots, self.metrics = [onboard.robot for onboard in self.onboards], self.bases.metrics
+        self.onboards = [
+            Onboard(scenario, index, offset, partial(self._plan, index))
+            for index, offset in enumerate(clock_offsets(scenario))
+        ]
+        self.robots, self.metrics = [onboard.agent.robot for onboard in self.onboards], self.bases.metrics
         self._planner = make_planner(scenario) if uses_planner(scenario) else None
         self._ticks = 0
         self._sent: list[Broadcast] = []
@@ -76,7 +83,7 @@ class BaseLoop:
             self._arm(onboard)
             command, observation = onboard.driver.tick(self.now)
             if observation:
-                self._take_step(index, onboard, observation)
+                self._take_step(onboard, observation)
             if command:
                 onboard.safety.on_command(self.now, command)
             onboard.safety.on_heartbeat(self.now)
@@ -116,19 +123,20 @@ class BaseLoop:
                 onboard.safety.armed, arming.own.start_ns / 1e9 - onboard.clock_offset
             )
 
-    def _take_step(self, index: int, onboard: Onboard, observation: Observation) -> None:
-        onboard.robot.observe(observation, onboard.inbox.due(observation.step))
-        while self._planner and (knowledge := onboard.robot.plan_request()):
-            belief = Belief(knowledge, self._planner.plan(knowledge))
-            self._beliefs.append((index, belief))
-            onboard.robot.adopt(belief.blueprint)
-            onboard.driver.on_belief(belief)
-        decision = onboard.robot.act()
-        action = decision.as_action(observation.step, index)
+    def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
+        assert self._planner is not None
+        belief = Belief(knowledge, self._planner.plan(knowledge))
+        self._beliefs.append((robot, belief))
+        self.onboards[robot].driver.on_belief(belief)
+        return belief.blueprint
+
+    def _take_step(self, onboard: Onboard, observation: Observation) -> None:
+        onboard.agent.observe(observation, onboard.inbox.due(observation.step))
+        action, broadcast = onboard.agent.act()
         onboard.driver.on_action(action)
         self.bases.note(action)
-        if decision.broadcast:
-            self._sent.append(decision.broadcast)
+        if broadcast:
+            self._sent.append(broadcast)
             for other in self.onboards:
                 if other is not onboard:
-                    other.inbox.receive(encode(decision.broadcast))
+                    other.inbox.receive(encode(broadcast))

@@ -1,14 +1,16 @@
 """A whole team in one process, with no ROS."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_planner, make_robot, uses_planner
 from hushfleet.agents.shared_planner import SharedPlanner
 from hushfleet.bags.metrics import Metrics
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
-from hushfleet.messages.belief import Belief
+from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Step
 from hushfleet.sim.simulation import Simulation
@@ -29,6 +31,9 @@ class LockstepLoop:
         self.scenario = scenario
         self.simulation = Simulation(scenario)
         self.robots = [make_robot(scenario, index) for index in range(scenario.agents)]
+        self.agents = [
+            Agent(robot, index, partial(self._plan, index)) for index, robot in enumerate(self.robots)
+        ]
         self.planner = SharedPlanner(make_planner(scenario)) if uses_planner(scenario) else None
         self.metrics = Metrics()
         self._on_air: dict[int, dict[int, Broadcast]] = {}
@@ -44,27 +49,27 @@ class LockstepLoop:
     def look(self) -> None:
         """Every robot senses, hears and gets the blueprint that it needs."""
         self._beliefs: list[tuple[int, Belief]] = []
-        for index, (robot, seen) in enumerate(zip(self.robots, self.simulation.observe(), strict=True)):
+        for agent, seen in zip(self.agents, self.simulation.observe(), strict=True):
             heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
-            robot.observe(seen, [self._on_air[when][sender] for when, sender in heard])
-            while self.planner and (knowledge := robot.plan_request()):
-                blueprint = self.planner.plan(knowledge)
-                if not any(blueprint is belief.blueprint for _, belief in self._beliefs):
-                    self._beliefs.append((index, Belief(knowledge, blueprint)))
-                robot.adopt(blueprint)
+            agent.observe(seen, [self._on_air[when][sender] for when, sender in heard])
+
+    def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
+        assert self.planner is not None
+        blueprint = self.planner.plan(knowledge)
+        if not any(blueprint is belief.blueprint for _, belief in self._beliefs):
+            self._beliefs.append((robot, Belief(knowledge, blueprint)))
+        return blueprint
 
     def act(self) -> Turn:
         simulation, step = self.simulation, self.simulation.step
-        decisions = [robot.act() for robot in self.robots]
+        actions, broadcasts = zip(*[agent.act() for agent in self.agents], strict=True)
         self._on_air[step] = sent = {
-            index: decision.broadcast
-            for index, decision in enumerate(decisions)
-            if decision.broadcast and not simulation.world.broken[index]
+            index: broadcast
+            for index, broadcast in enumerate(broadcasts)
+            if broadcast and not simulation.world.broken[index]
         }
         self._on_air.pop(step - 1 - self.scenario.channel.delay, None)
         grid = simulation.new_grid()
-        record = simulation.advance(
-            [decision.as_action(step, index) for index, decision in enumerate(decisions)]
-        )
+        record = simulation.advance(actions)
         self.metrics.add(record)
         return Turn(record, list(sent.values()), self._beliefs, grid)

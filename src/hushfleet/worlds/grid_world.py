@@ -10,8 +10,9 @@ from hushfleet import shipped
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.files import read_text
-from hushfleet.kernels import inline_kernel, kernel
+from hushfleet.kernels import inline_kernel
 from hushfleet.maps import COMPASS, NO_VERTEX, Grid, Roadmap, load_map, parse_characters
+from hushfleet.maps.search import UNSEEN, distances_from
 from hushfleet.maps.text import WALLS
 from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.kernel_world import MAP_KINDS, KernelWorld
@@ -20,7 +21,6 @@ from hushfleet.worlds.layout import Layout, Places
 MAX_SIDE = 1024
 START, APPLE = "P", "A"
 GRID_KINDS = (*MAP_KINDS, "move", "remove")
-UNREACHED = 2**30
 MOVES = len(COMPASS)
 
 
@@ -65,7 +65,7 @@ def drawn_layout(drawing: np.ndarray) -> Layout:
     if layout.closed.all():
         raise InputError("map: it is all wall; draw floor with `.`")
     floor = np.flatnonzero(~layout.closed)
-    cut_off = floor[distances_from(layout.exits(), floor[0])[floor] == UNREACHED]
+    cut_off = floor[distances_from(layout.exits(), floor[0])[floor] == UNSEEN]
     if len(cut_off):
         raise InputError(
             f"map: {layout.describe(cut_off[:1])} cannot be reached from {layout.describe(floor[:1])}; "
@@ -81,22 +81,6 @@ def orchard_layout(drawing: np.ndarray) -> Layout:
     if not len(sites) or not len(layout.open_starts):
         raise InputError(f"map: it needs apple sites, marked `{APPLE}`, and floor to start on")
     return layout
-
-
-@kernel
-def distances_from(exits: np.ndarray, source: int) -> np.ndarray:
-    distances = np.full(len(exits), UNREACHED, np.int32)
-    queue = np.empty(len(exits), np.int64)
-    distances[source], queue[0] = 0, source
-    head, tail = 0, 1
-    while head < tail:
-        place = queue[head]
-        head += 1
-        for beyond in exits[place]:
-            if beyond != NO_VERTEX and distances[beyond] == UNREACHED:
-                distances[beyond], queue[tail] = distances[place] + 1, beyond
-                tail += 1
-    return distances
 
 
 @inline_kernel

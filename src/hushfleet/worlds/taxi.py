@@ -29,6 +29,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.kernels import bare_kernel, inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
+from hushfleet.maps.search import distances_from
 from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import IDLE, Outcome, Senses
 from hushfleet.worlds.grid_world import (
@@ -37,7 +38,6 @@ from hushfleet.worlds.grid_world import (
     MOVES,
     START,
     GridWorld,
-    distances_from,
     drawn_layout,
     insert_in_order,
     marked,

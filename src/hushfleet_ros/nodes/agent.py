@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_robot, uses_planner
 from hushfleet.messages import topics
 from hushfleet.messages.belief import Belief, Knowledge
@@ -25,10 +26,10 @@ class AgentNode(FleetNode):
         scenario = self.scenario()
         self._index = self.robot_index(scenario)
         self._robot = make_robot(scenario, self._index)
+        self._agent = Agent(self._robot, self._index, self._ask)
         self._folder = self.setting("out", "", "The folder for what the robot learns; empty for none")
         self._on_base = scenario.base is not None
         self._waiting: Observation | None = None
-        self._step = -1
         self._asked: bytes | None = None
         self._inbox: Inbox | None = None
         self._reporting = False
@@ -82,8 +83,8 @@ class AgentNode(FleetNode):
     def _on_belief(self, belief: Belief) -> None:
         if encode(belief.knowledge) == self._asked:
             self._asked = None
-            self._robot.adopt(belief.blueprint)
-            self._finish_step()
+            if self._agent.resume(belief.blueprint):
+                self._act()
             self._begin_step()
 
     def _begin_step(self) -> None:
@@ -99,21 +100,21 @@ class AgentNode(FleetNode):
             heard = self._inbox.announced(seen.step, list(announced))
         if heard is None:
             return
-        self._waiting, self._step = None, seen.step
-        self._robot.observe(seen, heard)
-        self._finish_step()
+        self._waiting = None
+        if self._agent.observe(seen, heard):
+            self._act()
 
-    def _finish_step(self) -> None:
-        if knowledge := self._robot.plan_request():
-            self._asked = encode(knowledge)
-            self._knowledge.publish(self._asked)
-            return
-        decision = self._robot.act()
-        if decision.broadcast:
+    def _ask(self, knowledge: Knowledge) -> None:
+        self._asked = encode(knowledge)
+        self._knowledge.publish(self._asked)
+
+    def _act(self) -> None:
+        action, broadcast = self._agent.act()
+        if broadcast:
             assert self._inbox is not None
-            self._inbox.note_sent(data := encode(decision.broadcast))
+            self._inbox.note_sent(data := encode(broadcast))
             self._radio.publish(data)
-        self._actions.publish(encode(decision.as_action(self._step, self._index)))
+        self._actions.publish(encode(action))
 
     def close(self) -> None:
         if self._folder:

@@ -27,12 +27,13 @@ import numpy as np
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import NO_VERTEX, Grid
+from hushfleet.maps.search import new_search
 from hushfleet.messages.records import Item, Scene
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.kernel_world import MAP_KINDS, RUNNING, KernelWorld, check_size
 from hushfleet.worlds.layout import Layout
 from hushfleet.worlds.warehouse import rules
-from hushfleet.worlds.warehouse.floor import floor_of, new_search
+from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.jobs import pools_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 

@@ -1,8 +1,7 @@
-"""The map as every robot knows it, and breadth-first search on it."""
+"""The map as every robot knows it, and routes for one robot on it."""
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,46 +10,10 @@ from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX, Roadmap, load_map
 from hushfleet.maps.roadmap import lane_matrix
+from hushfleet.maps.search import Search, explore, new_search
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
-UNSEEN = -1
-
-
-class Search(NamedTuple):
-    """Room for one search at a time, and its result."""
-
-    order: np.ndarray  # the vertices found, nearest first
-    parent: np.ndarray  # [vertices]
-    hops: np.ndarray  # [vertices]; UNSEEN where not found
-    found: np.ndarray  # [1]; how many
-
-
-def new_search(vertices: int) -> Search:
-    order, parent, hops = np.full((3, vertices), UNSEEN, np.int32)
-    return Search(order, parent, hops, np.zeros(1, np.int64))
-
-
-@kernel
-def explore(
-    links: np.ndarray, blocked: np.ndarray, source: int, target: int, reach: int, search: Search
-) -> int:
-    """Spread from `source` round blocked vertices, for `reach` hops or up to `target`. Returns how many."""
-    order, parent, hops = search.order, search.parent, search.hops
-    for index in range(search.found[0]):
-        hops[order[index]] = UNSEEN
-    order[0], hops[source] = source, 0
-    head, found = 0, 1
-    while head < found and order[head] != target and hops[order[head]] < reach:
-        vertex = order[head]
-        head += 1
-        for slot in range(links.shape[1]):
-            beyond = links[vertex, slot]
-            if beyond != NO_VERTEX and hops[beyond] == UNSEEN and not blocked[beyond]:
-                order[found], parent[beyond], hops[beyond] = beyond, vertex, hops[vertex] + 1
-                found += 1
-    search.found[0] = found
-    return found
 
 
 @kernel

@@ -6,10 +6,10 @@ import numpy as np
 
 from hushfleet.kernels import inline_kernel, kernel
 from hushfleet.maps import NO_VERTEX
+from hushfleet.maps.search import UNSEEN, Search, explore
 from hushfleet.worlds.base import Outcome
 from hushfleet.worlds.kernel_world import RUNNING, Episodes, begin_episode, count_step, report_status
 from hushfleet.worlds.streams import uniform
-from hushfleet.worlds.warehouse.floor import UNSEEN, Search, explore
 from hushfleet.worlds.warehouse.jobs import GOAL_NUMBERS, Pools, deal_jobs, episode_key, number_after, station
 
 NO_SIGNAL = 0  # signal s + 1 points along slot s of the roadmap's neighbours

@@ -1,0 +1,40 @@
+"""One robot's step: observe, plan if need be, and act. Every loop and the agent node go through this."""
+
+from collections.abc import Callable
+
+from hushfleet.agents.roles import Robot
+from hushfleet.messages.belief import Blueprint, Knowledge
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.messages.records import Action, Observation
+
+
+class Agent:
+    """`ask` puts a question to the robot's planner. If it gives no answer at once, `resume` brings it."""
+
+    def __init__(self, robot: Robot, index: int, ask: Callable[[Knowledge], Blueprint | None]) -> None:
+        self.robot = robot
+        self._index, self._ask = index, ask
+        self._step = -1
+
+    def observe(self, observation: Observation, heard: list[Broadcast]) -> bool:
+        """Returns whether the robot is ready to act."""
+        self._step = observation.step
+        self.robot.observe(observation, heard)
+        return self._plan()
+
+    def resume(self, blueprint: Blueprint) -> bool:
+        """Returns whether the robot is ready to act."""
+        self.robot.adopt(blueprint)
+        return self._plan()
+
+    def act(self) -> tuple[Action, Broadcast | None]:
+        action, broadcast, confusion, blueprint = self.robot.act()
+        size, crc = broadcast.size_and_crc() if broadcast else (0, 0)
+        return Action(self._step, self._index, action, confusion, blueprint, size, crc), broadcast
+
+    def _plan(self) -> bool:
+        while knowledge := self.robot.plan_request():
+            if (blueprint := self._ask(knowledge)) is None:
+                return False
+            self.robot.adopt(blueprint)
+        return True
