@@ -5,7 +5,6 @@ import pytest
 from robot.making import scenario
 
 from hushfleet import load_scenario
-from hushfleet.fleet.right_of_way import read_view
 from hushfleet.robot.geometry import Pose
 from hushfleet.robot.world_adapter import Measurement, make_adapter
 from hushfleet.sim.bases import SimulatedBases
@@ -31,8 +30,9 @@ def test_a_scan_gives_the_warehouses_own_sightings(laser):
         )
         bases, exits = SimulatedBases(mission), floor_of(mission).exits
         for robot, truth in enumerate(Simulation(mission).observe()):
-            view, true = read_view(observed(mission, bases, robot), exits), read_view(truth.values, exits)
-            assert view[:5] == true[:5]
+            view, true = observed(mission, bases, robot).view, truth.view
+            for name in ("vertex", "target", "goal", "goal_number"):
+                assert getattr(view, name) == getattr(true, name)
             assert set(exits[view.vertex]) - {-1} <= set(view.visible) <= {-1, *true.visible}
             assert {*view.closed, *view.robots} == {*true.closed, *true.robots} & set(view.visible)
             assert set(view.closed) <= set(true.closed)
@@ -49,5 +49,5 @@ def test_a_scan_gives_spreads_own_observation():
         mission = load_scenario("spread", {"seed": seed, "steps": 25, "sensing": 1.4, "base": {}})
         bases = SimulatedBases(mission)
         for robot, truth in enumerate(Simulation(mission).observe()):
-            assert observed(mission, bases, robot) == pytest.approx(truth.values, abs=0.02)
+            assert observed(mission, bases, robot).values == pytest.approx(truth.values, abs=0.02)
     assert np.any(truth.values[10:14])

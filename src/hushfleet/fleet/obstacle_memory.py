@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from hushfleet.fleet.right_of_way import View
 from hushfleet.maps import NO_VERTEX
+from hushfleet.messages.records import View
 
 MAX_MEMORY_FACTOR = 16
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.fleet.plan_sync import IndexedBlueprint
-from hushfleet.fleet.right_of_way import View, may_go
+from hushfleet.fleet.right_of_way import may_go
 from hushfleet.fleet.route_follower import Manoeuvre, RouteFollower
 from hushfleet.learning.policy import load_policy
 from hushfleet.maps import NO_VERTEX
+from hushfleet.messages.records import View
 
 PATIENCE = 3  # steps held up before a robot thinks of a detour
 DETOUR_CHANCE = 0.5  # at each step after that; two robots in each other's way must not always act alike

@@ -13,11 +13,11 @@ from hushfleet.fleet.goals import GoalSource
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.plan_sync import IndexedBlueprint, PlanSync
 from hushfleet.fleet.policies import Situation, policy_named
-from hushfleet.fleet.right_of_way import RIVAL_REACH, View, read_view
+from hushfleet.fleet.right_of_way import RIVAL_REACH
 from hushfleet.fleet.route_follower import RouteFollower
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast, Report
-from hushfleet.messages.records import Observation
+from hushfleet.messages.records import Observation, View
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
@@ -69,13 +69,13 @@ class WarehouseRobot(Robot):
 
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
         self.step = step = observation.step
-        self.view = view = read_view(observation.values, self._floor.exits)
+        self.view = view = observation.view
         plan_sync = self.plan_sync
         if observation.episode != self._episode:
             self._episode = observation.episode
             goals = self._goals(observation.episode)
             self.follower = RouteFollower(self._floor, goals, self.index, self._random)
-            self._request = plan_sync.begin(goals, observation.episode, step - view.elapsed)
+            self._request = plan_sync.begin(goals, observation.episode, step - observation.episode_step)
             self._report = (-1, None)
         self.follower.arrive(view)
         if step - plan_sync.checkpoint > self._checkpoints.horizon:

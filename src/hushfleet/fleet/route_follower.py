@@ -8,8 +8,9 @@ import numpy as np
 
 from hushfleet.fleet.facts import Place
 from hushfleet.fleet.goals import Goals
-from hushfleet.fleet.right_of_way import View, may_go, signal_towards
+from hushfleet.fleet.right_of_way import may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
+from hushfleet.messages.records import View
 from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
 from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 

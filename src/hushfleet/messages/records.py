@@ -58,6 +58,30 @@ class Scene:
 
 
 @dataclass(slots=True)
+class View:
+    """`visible`, `closed` and `robots` hold the arrays again as plain values, which are quicker to search."""
+
+    vertex: int = -1
+    target: int = -1
+    goal: int = -1
+    goal_number: int = 0
+    visible_vertices: Ints = empty(np.int32)
+    closed_vertices: Ints = empty(np.int32)
+    robot_vertices: Ints = empty(np.int32)
+    robot_targets: Ints = empty(np.int32)
+    visible: list[int] = field(init=False)
+    closed: list[int] = field(init=False)
+    robots: dict[int, int] = field(init=False)  # from the vertex of each to the one that it is signalling
+
+    def __post_init__(self) -> None:
+        self.visible, self.closed = self.visible_vertices.tolist(), self.closed_vertices.tolist()
+        self.robots = dict(zip(self.robot_vertices.tolist(), self.robot_targets.tolist(), strict=False))
+
+
+NO_VIEW = View()
+
+
+@dataclass(slots=True)
 class Observation:
     step: int
     episode: int
@@ -70,6 +94,7 @@ class Observation:
     heard_senders: Ints = empty(np.int32)
     heard_steps: Ints = empty(np.int32)
     episode_step: int = 0
+    view: View = field(default_factory=View)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,7 @@
 """Between a base and its robot: sensors become observations, and actions become velocities."""
 
 import math
+from dataclasses import replace
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.messages.belief import Belief, Blueprint
@@ -124,5 +125,6 @@ class BaseDriver:
         blueprint = (
             self._blueprint if self._blueprint and self._blueprint.short_id == self._in_force else None
         )
-        values = self._adapter.observe(step, self._place, measurement, blueprint)
-        return Observation(step, 0, values, last_action, episode_step=step)
+        return replace(
+            self._adapter.observe(step, self._place, measurement, blueprint), last_action=last_action
+        )

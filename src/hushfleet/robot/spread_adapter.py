@@ -8,7 +8,7 @@ import numpy as np
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.messages.belief import Blueprint
-from hushfleet.messages.records import Scene
+from hushfleet.messages.records import Observation, Scene
 from hushfleet.robot.geometry import Point, Pose
 from hushfleet.robot.perception import robots_in_sight
 from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
@@ -42,7 +42,7 @@ class SpreadAdapter(WorldAdapter):
 
     def observe(
         self, step: int, place: Point, measurement: Measurement, blueprint: Blueprint | None
-    ) -> np.ndarray:
+    ) -> Observation:
         self._began = True
         world, position = self._world, self._in_world(np.array(measurement.pose.point))
         others = robots_in_sight(self.base, measurement.laser, measurement.hits)
@@ -60,7 +60,9 @@ class SpreadAdapter(WorldAdapter):
             world.positions[0, teammates[slots]] = position + offsets[chosen]
         position -= COASTING_S * self._velocity
         parts = [self._velocity, position, world.landmarks[0] - position, sighted, np.zeros_like(sighted)]
-        return np.concatenate([part.ravel() for part in parts], dtype=np.float32)
+        return Observation(
+            step, 0, np.concatenate([part.ravel() for part in parts], dtype=np.float32), episode_step=step
+        )
 
     def order(self, action: int) -> Order:
         stride = STRIDES[NONE if action == IDLE else action]

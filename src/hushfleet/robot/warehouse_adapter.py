@@ -9,10 +9,9 @@ from hushfleet import shipped
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.goals import GoalSource
-from hushfleet.fleet.right_of_way import signal_towards
 from hushfleet.maps import NO_VERTEX, Grid
 from hushfleet.messages.belief import Blueprint
-from hushfleet.messages.records import Scene
+from hushfleet.messages.records import Observation, Scene, View
 from hushfleet.robot.geometry import Point, Pose
 from hushfleet.robot.perception import sightings
 from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
@@ -57,7 +56,7 @@ class WarehouseAdapter(WorldAdapter):
 
     def observe(
         self, step: int, place: Point, measurement: Measurement, blueprint: Blueprint | None
-    ) -> np.ndarray:
+    ) -> Observation:
         before, here = self._vertex, self._roadmap.nearest(place)
         if here == self._bound_for:
             self._signal = self._next_signal
@@ -67,18 +66,15 @@ class WarehouseAdapter(WorldAdapter):
         self._vertex, self._bound_for, self._next_signal = here, here, rules.NO_SIGNAL
         self._number = self._goals.number_after(self.robot, self._number, here)
         seen = sightings(self._floor, self.base, here, self._reach, measurement)
-        if blueprint:
-            self._presume_signals(seen, step, blueprint)
-        values = np.zeros(self.world.senses.shape, np.float32)
-        values[rules.VERTEX], values[rules.SIGNAL], values[rules.ELAPSED] = here, self._signal, step
-        values[rules.GOAL], values[rules.GOAL_NUMBER] = (
-            self._goals.goal(self.robot, self._number),
-            self._number,
+        closed, robots = (
+            [vertex for vertex in seen if seen[vertex] == kind] for kind in (rules.CLOSED, rules.ROBOT)
         )
-        vertices, contents = values[rules.SIGHTINGS :].reshape(2, -1)
-        vertices[:] = NO_VERTEX
-        vertices[: len(seen)], contents[: len(seen)] = list(seen), list(seen.values())
-        return values
+        presumed = _moves_at(step, blueprint) if blueprint else {}
+        targets = [presumed.get(vertex, NO_VERTEX) for vertex in robots]
+        lists = (np.array(vertices, np.int32) for vertices in (list(seen), closed, robots, targets))
+        goal = self._goals.goal(self.robot, self._number)
+        view = View(here, self._signalled(here, self._signal), goal, self._number, *lists)
+        return Observation(step, 0, np.empty(0, np.float32), episode_step=step, view=view)
 
     def order(self, action: int) -> Order:
         signal, go = divmod(action, 2) if action != IDLE else (rules.NO_SIGNAL, False)
@@ -113,16 +109,15 @@ class WarehouseAdapter(WorldAdapter):
                 at[robot] = nearest
         return not len(away)
 
-    def _presume_signals(self, seen: dict[int, int], step: int, blueprint: Blueprint) -> None:
-        """A robot that is where the blueprint has one is taken to signal that one's next move."""
-        rows = max(step - blueprint.step, 0) + np.arange(2)
-        now, after = blueprint.vertices.reshape(-1, blueprint.robots).take(rows, axis=0, mode="clip").tolist()
-        for vertex, target in zip(now, after, strict=True):
-            if seen.get(vertex) == rules.ROBOT and target != vertex:
-                seen[vertex] += signal_towards(self._floor.exits[vertex], target)
-
     def _signalled(self, vertex: int, signal: int) -> int:
         return NO_VERTEX if signal == rules.NO_SIGNAL else self._floor.exits[vertex][signal - 1]
 
     def _point(self, vertex: int) -> Point:
         return self._roadmap.xy.item(vertex, 0), self._roadmap.xy.item(vertex, 1)
+
+
+def _moves_at(step: int, blueprint: Blueprint) -> dict[int, int]:
+    """A laser sees no signal, so a robot that is where the blueprint has one is taken to signal its move."""
+    rows = max(step - blueprint.step, 0) + np.arange(2)
+    now, after = blueprint.vertices.reshape(-1, blueprint.robots).take(rows, axis=0, mode="clip").tolist()
+    return {vertex: target for vertex, target in zip(now, after, strict=True) if target != vertex}

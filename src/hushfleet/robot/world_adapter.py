@@ -11,7 +11,7 @@ from hushfleet.errors import InputError
 from hushfleet.fleet.goals import GoalSource
 from hushfleet.maps import Grid
 from hushfleet.messages.belief import Blueprint
-from hushfleet.messages.records import Scene
+from hushfleet.messages.records import Observation, Scene
 from hushfleet.robot.geometry import Point, Pose
 from hushfleet.robot.limits import base_of
 from hushfleet.worlds import make_world
@@ -69,7 +69,7 @@ class WorldAdapter(ABC):
     @abstractmethod
     def observe(
         self, step: int, place: Point, measurement: Measurement, blueprint: Blueprint | None
-    ) -> np.ndarray:
+    ) -> Observation:
         """The world's observation. The robot's own blueprint may stand in for what a laser cannot see."""
 
     @abstractmethod

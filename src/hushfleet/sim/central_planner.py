@@ -9,7 +9,7 @@ from hushfleet.fleet.checkpoints import Checkpoints
 from hushfleet.fleet.goals import seeded_goals
 from hushfleet.fleet.plan_sync import IndexedBlueprint
 from hushfleet.fleet.planner import WarehousePlanner
-from hushfleet.fleet.right_of_way import may_go, read_view, signal_towards
+from hushfleet.fleet.right_of_way import may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.belief import Knowledge
 from hushfleet.messages.records import Action, Observation, Step
@@ -37,8 +37,8 @@ class CentralTeam:
 
     def _command(self, observations: list[Observation]) -> list[Action]:
         step, episode, world = self.simulation.step, self.simulation.episode, self.simulation.world
-        views = [read_view(observation.values, self._floor.exits) for observation in observations]
-        if views[0].elapsed == 0:
+        views = [observation.view for observation in observations]
+        if observations[0].episode_step == 0:
             self._plan, self._goals = None, self._source(episode)
         going = [may_go(view) for view in views]
         vertices = [view.target if go else view.vertex for view, go in zip(views, going, strict=True)]

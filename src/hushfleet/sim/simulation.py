@@ -67,14 +67,25 @@ class Simulation:
         ended = (bool(last.terminated[0]), bool(last.truncated[0])) if last else (False, False)
         return [
             Observation(
-                self.step, self.episode, own, action, reward, *ended, final, *heard, self.step - self._began
+                self.step,
+                self.episode,
+                own,
+                action,
+                reward,
+                *ended,
+                final,
+                senders,
+                steps,
+                self.step - self._began,
+                view,
             )
-            for own, action, reward, final, heard in zip(
+            for own, action, reward, final, (senders, steps), view in zip(
                 values,
                 self._actions.tolist(),
                 rewards,
                 self._final,
                 self._radio.arrivals(self.step),
+                self.world.views(values),
                 strict=True,
             )
         ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.messages.records import Scene
+from hushfleet.messages.records import NO_VIEW, Scene, View
 
 if TYPE_CHECKING:
     from hushfleet.maps import Grid
@@ -75,6 +75,10 @@ class World(ABC):
     @abstractmethod
     def scene(self, index: int = 0) -> Scene:
         """Where robots and items are, in metres in the map frame."""
+
+    def views(self, values: np.ndarray) -> list[View]:
+        """By name, what the flat observations [agents, size] of one world hold."""
+        return [NO_VIEW] * self.agents
 
     def grid(self) -> Grid | None:
         """The walls as they are now, or None for a world that has no grid."""

@@ -2,7 +2,7 @@
 
 uint32 step
 uint32 episode
-float32[] values        # the world's observation, flattened
+float32[] values        # the world's observation, flattened for learners; empty on a warehouse base
 int32 last_action       # as the world applied it; -1 if the robot idled
 float32 reward          # for that action
 bool terminated         # that action ended the episode, and nothing follows from it
@@ -15,3 +15,4 @@ int32[] heard_senders
 int32[] heard_steps
 
 uint32 episode_step  # steps since the episode began
+View view            # in the warehouse, what `values` holds, by name

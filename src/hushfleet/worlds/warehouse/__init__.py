@@ -28,7 +28,7 @@ import numpy as np
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import NO_VERTEX, Grid
 from hushfleet.maps.search import new_search
-from hushfleet.messages.records import Item, Scene
+from hushfleet.messages.records import Item, Scene, View
 from hushfleet.worlds.base import Outcome, Senses
 from hushfleet.worlds.kernel_world import MAP_KINDS, RUNNING, KernelWorld, check_size
 from hushfleet.worlds.layout import Layout
@@ -36,6 +36,7 @@ from hushfleet.worlds.warehouse import rules
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.jobs import pools_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
+from hushfleet.worlds.warehouse.views import views_of
 
 
 class Warehouse(KernelWorld):
@@ -92,6 +93,9 @@ class Warehouse(KernelWorld):
         values = np.empty((self.batch, self.agents, *self.senses.shape), np.float32)
         rules.observe(self.fleet, self._site, self._scratch, self.episodes, values)
         return values
+
+    def views(self, values: np.ndarray) -> list[View]:
+        return views_of(values, self._site.exits)
 
     def state(self) -> np.ndarray:
         fleet = self.fleet
