@@ -12,6 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from hushfleet.messages.cdr import type_name
 from hushfleet.robot import ros_messages, topic_checks, topics
+from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.topic_checks import Finding
 from hushfleet_ros import onboard
 from hushfleet_ros.fleet_node import FleetNode
@@ -46,7 +47,7 @@ class LiveChecks(FleetNode):
         if not self._sensors:
             return [Finding("robots", True, "none is running here; launch them, and run this again")]
         return [
-            Finding(f"{robot} {subject}", not fault, fault or praise)
+            Finding(f"{robot} {subject}", not fault, str(fault or praise))
             for robot in sorted(self._sensors)
             for subject, fault, praise in self._check(robot)
         ]
@@ -59,7 +60,7 @@ class LiveChecks(FleetNode):
         for status in report.status:
             self._statuses[status.name] = status, ros_messages.stamp_of(report.header) - time.time()
 
-    def _check(self, robot: str) -> list[tuple[str, str, str]]:
+    def _check(self, robot: str) -> list[tuple[str, Refusal | str | None, str]]:
         """The subject, the fault if there is one, and what to say if there is none."""
         silent = [role for role in ("safety", "driver") if f"{robot}/{role}" not in self._statuses]
         if silent:
@@ -79,7 +80,9 @@ class LiveChecks(FleetNode):
         cmd_vel = onboard.survey(self, told["cmd_vel"])
         fault = topic_checks.command_fault(cmd_vel, f"{robot}/safety", told["stamped"] == "True")
         if not cmd_vel.subscribers:
-            fault = f"nothing takes {cmd_vel.name}; start the base, or remap `cmd_vel`"
+            fault = Refusal(
+                Cause.WRONG_TOPIC, f"nothing takes {cmd_vel.name}; start the base, or remap `cmd_vel`"
+            )
         lead = f"{offset:+.3f} s from this computer's"
         skewed = abs(offset) > float(told["clock_tolerance"]) / 2
         return [
@@ -90,14 +93,19 @@ class LiveChecks(FleetNode):
             ("safety", told["cannot_arm"] and f"cannot arm: {told['cannot_arm']}", safety.message),
         ]
 
-    def _check_sensor(self, role: str, topic: topic_checks.Topic, timeout: float) -> tuple[str, str]:
+    def _check_sensor(
+        self, role: str, topic: topic_checks.Topic, timeout: float
+    ) -> tuple[Refusal | None, str]:
         arrivals, message = self._arrivals[topic.name], self._latest.get(topic.name)
         fault = topic_checks.sensor_fault(topic, role) or topic_checks.flow_fault(
             topic.name, arrivals, timeout
         )
         if not fault and isinstance(message, ros_messages.LaserScan):
             fault = topic_checks.scan_fault(topic.name, ros_messages.scan_of(message))
-        return fault, fault or f"{topic.name} at {(len(arrivals) - 1) / (arrivals[-1] - arrivals[0]):.0f} Hz"
+        return (
+            fault,
+            "" if fault else f"{topic.name} at {(len(arrivals) - 1) / (arrivals[-1] - arrivals[0]):.0f} Hz",
+        )
 
 
 def check_robots(seconds: float) -> list[Finding]:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields
-from typing import Protocol
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -31,10 +30,7 @@ _NO_DEADLINE_NS = 2**62
 Status = tuple[int, str, Mapping[str, object]]
 
 
-class Sensing(Protocol):
-    def on_pose(self, now: float, stamp: float, pose: Pose) -> None: ...
-
-    def on_scan(self, now: float, stamp: float, scan: Scan) -> None: ...
+type Taking[Reading] = Callable[[float, float, Reading], None]  # the steady time, the stamp and the reading
 
 
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
@@ -51,16 +47,12 @@ def stamp_clock(node: Node) -> Callable[[], float]:
     return lambda: node.get_clock().now().nanoseconds / 1e9
 
 
-def listen_to_sensors(node: FleetNode, listener: Sensing) -> None:
+def listen_to_sensors(node: FleetNode, take_pose: Taking[Pose], take_scan: Taking[Scan]) -> None:
     def on_pose(message: ros_messages.AmclPose | ros_messages.PoseStamped) -> None:
-        listener.on_pose(
-            time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message)
-        )
+        take_pose(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
 
     def on_scan(message: ros_messages.LaserScan) -> None:
-        listener.on_scan(
-            time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.scan_of(message)
-        )
+        take_scan(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.scan_of(message))
 
     node.listen(ros_messages.AmclPose, topics.AMCL_POSE, on_pose, NEWEST)
     node.listen(ros_messages.PoseStamped, topics.POSE, on_pose, NEWEST)

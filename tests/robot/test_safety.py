@@ -11,7 +11,8 @@ from hushfleet.config.scenario import Base
 from hushfleet.robot.arming import Arming
 from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity
 from hushfleet.robot.limits import headroom
-from hushfleet.robot.safety import Safety
+from hushfleet.robot.refusal import Cause
+from hushfleet.robot.safety import DISARMED, Safety
 from hushfleet.robot.watchdog import Watchdog
 
 NAN = Pose(math.nan, 0.0, 0.0)
@@ -56,7 +57,7 @@ def test_each_fault_brings_a_zero_within_half_a_second_and_it_stays(method, faul
     real = getattr(onboard.safety, method)
     setattr(onboard.safety, method, lambda *arguments: fault(real, *arguments))
     assert run_until(team, lambda: body.command == STOP) <= 0.5
-    assert reason in onboard.safety.reason
+    assert reason in onboard.safety.reason.message
     for _ in range(60):
         team.tick()
         assert body.command.speed == 0
@@ -85,15 +86,15 @@ def test_a_driver_takes_no_old_stamp_as_fresh(method):
     real = getattr(onboard.driver, method)
     setattr(onboard.driver, method, lambda now, stamp, value: real(now, stamp - 30, value))
     assert run_until(team, lambda: body.command == STOP) <= 0.5
-    assert "stamps are too old" in onboard.driver.complaint(team.now)
+    assert "stamps are too old" in onboard.driver.refusal(team.now).message
 
 
 def test_stamps_are_judged_by_the_sensors_clock_and_allow_for_a_sweep_but_not_a_repeat():
     watchdog = Watchdog(["scan"], 0.3, stamp_clock=lambda: 5000.0)
     assert not watchdog.feed("scan", 1.0, 1.0)
-    assert watchdog.feed("scan", 1.0, 4999.75) and watchdog.fault(1.2) == ""
+    assert watchdog.feed("scan", 1.0, 4999.75) and watchdog.fault(1.2) is None
     assert not watchdog.feed("scan", 1.2, 4999.75)
-    assert watchdog.fault(1.4) == "the scan is stale"
+    assert watchdog.fault(1.4) == (Cause.STALE_INPUT, "the scan is stale")
 
 
 def test_an_emergency_stop_latches_on_every_robot_until_release_and_arming():
@@ -104,11 +105,11 @@ def test_an_emergency_stop_latches_on_every_robot_until_release_and_arming():
     other.safety = Safety(team.scenario, 1)  # it has been restarted
     run_for(team, 2)
     stood = [body.pose for body in bodies]
-    assert "emergency stop" in other.safety.arm(team.now, other.wall_ns(team.now))
+    assert "emergency stop" in other.safety.arm(team.now, other.wall_ns(team.now)).message
     other.safety.release()
     run_for(team, 5)
     assert [body.pose for body in bodies] == stood
-    assert [each.safety.arm(team.now, each.wall_ns(team.now)) for each in team.onboards] == ["", ""]
+    assert [each.safety.arm(team.now, each.wall_ns(team.now)) for each in team.onboards] == [None, None]
     run_until(team, lambda: team.bases.metrics.finished_s)
 
 
@@ -139,15 +140,15 @@ def test_a_robot_starts_disarmed_and_ignores_commands():
     safety.on_pose(1.0, 1.0, Pose(0.0, 0.0, 0.0))
     safety.on_scan(1.0, 1.0, team.bases.scan(0))
     safety.on_command(1.0, Velocity(0.1, 0.1))
-    assert (safety.output(1.0), safety.reason) == (STOP, "disarmed")
-    assert "robot_1, robot_2, robot_3 cannot be heard" in safety.arm(1.0, 10**9)
+    assert (safety.output(1.0), safety.reason) == (STOP, DISARMED)
+    assert "robot_1, robot_2, robot_3 cannot be heard" in safety.arm(1.0, 10**9).message
     assert safety.output(1.0) == STOP
 
 
-def objection(own, other, ahead_ns=0):
+def refusal(own, other, ahead_ns=0):
     arming = Arming(own, 0)
     arming.hear(0.0, 10**12, Arming(other, 1).call(0.0, 10**12 + ahead_ns))
-    return arming.objection(0.0)
+    return arming.refusal(0.0)
 
 
 def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_path):
@@ -160,13 +161,13 @@ def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_pa
     for folder, name in zip(weights, ("warehouse", "warehouse", "spread"), strict=True):
         folder.mkdir()
         shutil.copy(shipped.locate("policies", name), folder / "policy.safetensors")
-    assert objection(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) == ""
-    assert objection(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) == ""
-    assert "different policy;" in objection(pair(policy=str(weights[0])), pair(policy=str(weights[2])))
-    assert "different scenario;" in objection(pair(), pair(seed=1))
-    assert "clock +2.00 s" in objection(pair(), pair(), 2 * 10**9)
+    assert refusal(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) is None
+    assert refusal(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) is None
+    assert "different policy;" in refusal(pair(policy=str(weights[0])), pair(policy=str(weights[2]))).message
+    assert "different scenario;" in refusal(pair(), pair(seed=1)).message
+    assert "clock +2.00 s" in refusal(pair(), pair(), 2 * 10**9).message
     copy.write_text(copy.read_text().replace("-2.5,", "-2.4,"))
-    assert "robot_1 has a different map;" in objection(pair(), pair(map=str(copy)))
+    assert "robot_1 has a different map;" in refusal(pair(), pair(map=str(copy))).message
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -175,7 +176,7 @@ def test_robots_agree_on_one_start_over_a_lossy_radio_and_then_fall_silent(seed)
     team, arm_times = [Arming(scenario(), robot) for robot in range(4)], random.uniform(1, 10, 4)
     for now in np.arange(1, 30, 0.05).tolist():
         for arming, due in zip(team, arm_times, strict=True):
-            if now > due and not arming.objection(now):
+            if now > due and not arming.refusal(now):
                 arming.arm(now, round(now * 1e9))
             if presence := arming.call(now, round(now * 1e9)):
                 calls.append(now)
@@ -191,7 +192,7 @@ def test_a_robot_that_is_off_the_map_gives_no_command_and_cannot_arm():
     body = team.bases.bodies[0]
     body.pose = stood = Pose(-3.0, 1.0, 0.0)
     run_for(team, 10)
-    assert "move the robot" in team.onboards[0].driver.complaint(team.now)
+    assert "move the robot" in team.onboards[0].driver.refusal(team.now).message
     assert body.pose == stood and not team.onboards[0].safety.armed
 
 
@@ -201,4 +202,4 @@ def test_after_the_last_step_a_base_stands_and_cannot_be_armed_again():
     stood, onboard = team.bases.bodies[0].pose, team.onboards[0]
     run_for(team, 8)
     assert team.bases.bodies[0].pose == stood
-    assert "mission is over" in onboard.safety.arm(team.now, onboard.wall_ns(team.now))
+    assert "mission is over" in onboard.safety.arm(team.now, onboard.wall_ns(team.now)).message

@@ -20,16 +20,18 @@ TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 )
 def test_a_base_that_would_not_hear_its_commands_is_named(base, stamped, mend):
     topic = Topic("/cmd_vel", [Endpoint("/safety", STAMPED if stamped else TWIST)], [base])
-    assert command_fault(topic, "/safety", stamped).rpartition("; ")[2] == mend
+    assert str(command_fault(topic, "/safety", stamped) or "").rpartition("; ")[2] == mend
 
 
 def test_sensor_faults_are_named():
     mocap = Topic("/amcl_pose", [Endpoint("/mocap", "geometry_msgs/msg/PoseStamped")], [])
-    assert sensor_fault(mocap, "amcl_pose").endswith("give that topic as `pose`")
-    assert sensor_fault(mocap, "pose") == ""
-    assert "nothing publishes /scan" in sensor_fault(Topic("/scan", [], []), "scan")
-    assert "silent" in flow_fault("/scan", [], 0.3)
-    assert "paused for 0.50 s" in flow_fault("/scan", [0, 0.2, 0.7], 0.3)
-    assert flow_fault("/scan", [0, 0.2, 0.4], 0.3) == ""
-    assert "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), -2.356, np.pi / 180, 0.1, 3.0))
-    assert scan_fault("/scan", Scan(np.ones(270), 0.5, np.pi / 180, 0.16, 8.0)) == ""  # an LDS-02 trims
+    assert sensor_fault(mocap, "amcl_pose").message.endswith("give that topic as `pose`")
+    assert sensor_fault(mocap, "pose") is None
+    assert "nothing publishes /scan" in sensor_fault(Topic("/scan", [], []), "scan").message
+    assert "silent" in flow_fault("/scan", [], 0.3).message
+    assert "paused for 0.50 s" in flow_fault("/scan", [0, 0.2, 0.7], 0.3).message
+    assert flow_fault("/scan", [0, 0.2, 0.4], 0.3) is None
+    assert (
+        "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), -2.356, np.pi / 180, 0.1, 3.0)).message
+    )
+    assert scan_fault("/scan", Scan(np.ones(270), 0.5, np.pi / 180, 0.16, 8.0)) is None  # an LDS-02 trims

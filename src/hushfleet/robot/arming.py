@@ -10,6 +10,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.learning.policy import load_policy
 from hushfleet.robot import stops
 from hushfleet.robot.limits import base_of
+from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.stops import Stops
 
 LEAD_NS = 1_500_000_000  # from the last robot's arming to step 0
@@ -104,17 +105,20 @@ class Arming:
             own.start_ns = own.start_ns or other.start_ns
             self._agree(now)
 
-    def objection(self, now: float) -> str:
-        """Why the team is not fit to start, or an empty string. Once it has started, robots may be absent."""
+    def refusal(self, now: float) -> Refusal | None:
+        """Why the team is not fit to start. Once it has started, robots may be absent."""
         if self.own.stopped:
-            return "the emergency stop is latched; call `release_estop`"
+            return Refusal(Cause.EMERGENCY_STOP, "the emergency stop is latched; call `release_estop`")
         for robot, (heard, mismatch) in self._mismatches.items():
             if now - heard < MEMORY_S:
-                return f"robot_{robot} {mismatch}"
+                return Refusal(Cause.TEAMMATE_DIFFERS, f"robot_{robot} {mismatch}")
         absent = [f"robot_{robot}" for robot in self._teammates if self._present(now, robot) is None]
         if absent and not self.own.start_ns:
-            return f"{', '.join(absent)} cannot be heard; launch every robot, on one ROS_DOMAIN_ID"
-        return ""
+            return Refusal(
+                Cause.TEAMMATE_ABSENT,
+                f"{', '.join(absent)} cannot be heard; launch every robot, on one ROS_DOMAIN_ID",
+            )
+        return None
 
     def arm(self, now: float, wall_ns: int) -> None:
         self.own.armed_ns = self.own.armed_ns or wall_ns

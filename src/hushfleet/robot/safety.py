@@ -7,13 +7,16 @@ from hushfleet.robot.arming import Arming
 from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity, all_finite
 from hushfleet.robot.limits import Headroom, base_of, headroom, limited
 from hushfleet.robot.ray_casting import Walls
+from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.scan_filter import ScanFilter
 from hushfleet.robot.watchdog import Clock, Watchdog
 from hushfleet.robot.world_adapter import make_adapter
 
 TICK_S = 0.05
 DISARM_AFTER_S = 5.0  # by then somebody may be handling the robot, so it must not set off by itself
-DISARMED, OBSTACLE = "disarmed", "an obstacle is within the stopping distance, or the laser is blind"
+DISARMED = Refusal(Cause.DISARMED, "disarmed")
+STOPPED = Refusal(Cause.EMERGENCY_STOP, "emergency stop")
+OBSTACLE = Refusal(Cause.OBSTACLE, "an obstacle is within the stopping distance, or the laser is blind")
 
 
 class Safety:
@@ -21,7 +24,7 @@ class Safety:
 
     def __init__(self, scenario: Scenario, robot: int, stamp_clock: Clock | None = None) -> None:
         self.arming = Arming(scenario, robot)
-        self.reason = DISARMED  # why the last output was a stop; empty if it was not
+        self.reason: Refusal | None = DISARMED  # why the last output was a stop
         self.base = base_of(scenario)
         inputs = "pose", "scan", "agent's heartbeat", "command"
         self._watchdog = Watchdog(inputs, self.base.timeout, stamp_clock)
@@ -63,18 +66,21 @@ class Safety:
         moved = Pose(lag * self._output.speed, 0.0, lag * self._output.turn)
         return pose.then(moved).then(Pose(*self.base.laser))
 
-    def objection(self, now: float, wall_ns: int) -> str:
-        """Why the robot cannot be armed, or an empty string."""
+    def refusal(self, now: float, wall_ns: int) -> Refusal | None:
+        """Why the robot cannot be armed."""
         if 0 < self.arming.own.start_ns < wall_ns - self._mission_ns:
-            return "the team's mission is over; stop every robot's launch, then start them again"
-        return self.arming.objection(now) or self._watchdog.fault(now)
+            return Refusal(
+                Cause.MISSION_OVER,
+                "the team's mission is over; stop every robot's launch, then start them again",
+            )
+        return self.arming.refusal(now) or self._watchdog.fault(now)
 
-    def arm(self, now: float, wall_ns: int) -> str:
-        """Returns the objection, if there is one."""
-        if not (objection := self.objection(now, wall_ns)):
+    def arm(self, now: float, wall_ns: int) -> Refusal | None:
+        """Returns the refusal, if there is one."""
+        if not (refusal := self.refusal(now, wall_ns)):
             self.arming.arm(now, wall_ns)
             self._healthy_at = now
-        return objection
+        return refusal
 
     def disarm(self) -> None:
         self.arming.own.armed_ns = 0
@@ -90,7 +96,7 @@ class Safety:
             self.disarm()
         if not fault:
             self._healthy_at = now
-        self.reason = "emergency stop" if stopped else fault or ("" if self.armed else DISARMED)
+        self.reason = STOPPED if stopped else fault or (None if self.armed else DISARMED)
         stops = self.reason or self._wanted == STOP
         self._output = STOP if stops else limited(self._wanted, self._output, seconds, self.base)
         if abs(self._output.speed) > self._room.along(self._output.speed):

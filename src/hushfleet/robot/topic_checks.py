@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hushfleet.messages.cdr import type_name
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.geometry import Scan
+from hushfleet.robot.refusal import Cause, Refusal
 
 
 class Finding(NamedTuple):
@@ -36,52 +37,72 @@ SENSOR_TYPES = {
 }
 
 
-def command_fault(topic: Topic, safety_node: str, stamped: bool) -> str:
-    """What keeps the safety node from having the only word on `cmd_vel`, or an empty string."""
+def command_fault(topic: Topic, safety_node: str, stamped: bool) -> Refusal | None:
+    """What keeps the safety node from having the only word on `cmd_vel`."""
     if rivals := sorted({each.node for each in topic.publishers} - {safety_node}):
-        return f"{', '.join(rivals)} also publishes {topic.name}; stop it, or remap its output"
+        return Refusal(
+            Cause.WRONG_TOPIC,
+            f"{', '.join(rivals)} also publishes {topic.name}; stop it, or remap its output",
+        )
     sent, other = (type_name(ros_messages.twist_type(choice)) for choice in (stamped, not stamped))
     for each in topic.subscribers:
         if each.kind != sent:
             mend = "remap `cmd_vel` to the base's velocity topic"
             if each.kind == other:
                 mend = f"set base.enable_stamped_cmd_vel={str(not stamped).lower()}"
-            return f"{each.node} takes {each.kind} on {topic.name}, but gets {sent}; {mend}"
-        if each.latched or each.has_deadline:
-            return (
-                f"{each.node} asks for transient-local durability or a deadline on {topic.name}, "
-                "so no command reaches it; give it the default QoS"
+            return Refusal(
+                Cause.WRONG_TOPIC, f"{each.node} takes {each.kind} on {topic.name}, but gets {sent}; {mend}"
             )
-    return ""
+        if each.latched or each.has_deadline:
+            return Refusal(
+                Cause.WRONG_TOPIC,
+                f"{each.node} asks for transient-local durability or a deadline on {topic.name}, "
+                "so no command reaches it; give it the default QoS",
+            )
+    return None
 
 
-def sensor_fault(topic: Topic, role: str) -> str:
+def sensor_fault(topic: Topic, role: str) -> Refusal | None:
     """Sensors are taken best-effort and volatile, which every publisher's QoS satisfies."""
     wanted = type_name(SENSOR_TYPES[role])
     if not topic.publishers:
-        return f"nothing publishes {topic.name}; start the base's drivers, or remap `{role}`"
+        return Refusal(
+            Cause.WRONG_TOPIC, f"nothing publishes {topic.name}; start the base's drivers, or remap `{role}`"
+        )
     for each in topic.publishers:
         if each.kind != wanted:
             takers = [name for name, kind in SENSOR_TYPES.items() if type_name(kind) == each.kind]
             mend = f"give that topic as `{takers[0]}`" if takers else f"remap `{role}` to a topic that has it"
-            return f"{each.node} publishes {each.kind} on {topic.name}, not {wanted}; {mend}"
+            return Refusal(
+                Cause.WRONG_TOPIC, f"{each.node} publishes {each.kind} on {topic.name}, not {wanted}; {mend}"
+            )
     if len(nodes := sorted({each.node for each in topic.publishers})) > 1:
-        return f"{' and '.join(nodes)} publish {topic.name}; give each robot's base a namespace of its own"
-    return ""
-
-
-def flow_fault(name: str, arrivals: list[float], timeout: float) -> str:
-    if len(arrivals) < 2:
-        return f"{name} has a publisher but is silent; check its driver, and give AMCL an initial pose"
-    if (gap := max(later - earlier for earlier, later in pairwise(arrivals))) > timeout:
-        return (
-            f"{name} paused for {gap:.2f} s, which stops the robot; publish it more often than {timeout:g} s"
+        return Refusal(
+            Cause.WRONG_TOPIC,
+            f"{' and '.join(nodes)} publish {topic.name}; give each robot's base a namespace of its own",
         )
-    return ""
+    return None
 
 
-def scan_fault(name: str, scan: Scan) -> str:
+def flow_fault(name: str, arrivals: list[float], timeout: float) -> Refusal | None:
+    if len(arrivals) < 2:
+        return Refusal(
+            Cause.WRONG_TOPIC,
+            f"{name} has a publisher but is silent; check its driver, and give AMCL an initial pose",
+        )
+    if (gap := max(later - earlier for earlier, later in pairwise(arrivals))) > timeout:
+        return Refusal(
+            Cause.WRONG_TOPIC,
+            f"{name} paused for {gap:.2f} s, which stops the robot; publish it more often than {timeout:g} s",
+        )
+    return None
+
+
+def scan_fault(name: str, scan: Scan) -> Refusal | None:
     if scan.has_fixed_span:
         degrees = math.degrees(scan.span)
-        return f"{name} spans {degrees:.0f} degrees; use an all-round laser, or merge two scans"
-    return ""
+        return Refusal(
+            Cause.WRONG_TOPIC,
+            f"{name} spans {degrees:.0f} degrees; use an all-round laser, or merge two scans",
+        )
+    return None

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterable
 
+from hushfleet.robot.refusal import Cause, Refusal
+
 LATENCY_S = 0.2  # allowed on top of the timeout: a 5 Hz laser stamps a sweep at its start
 
 type Clock = Callable[[], float]
@@ -33,13 +35,18 @@ class Watchdog:
         (self._invalid.discard if valid else self._invalid.add)(name)
         return valid
 
-    def fault(self, now: float) -> str:
-        """The first thing that is wrong, or an empty string."""
+    def fault(self, now: float) -> Refusal | None:
+        """The first thing that is wrong."""
         for name, heard in self._heard.items():
             if now - heard > self._timeout:
                 if how := self._mistimed.get(name):
-                    return f"the {name} is stale: its stamps are {how}; check its source's delay and clock"
-                return f"no {name} yet" if heard == -math.inf else f"the {name} is stale"
+                    return Refusal(
+                        Cause.STALE_INPUT,
+                        f"the {name} is stale: its stamps are {how}; check its source's delay and clock",
+                    )
+                if heard == -math.inf:
+                    return Refusal(Cause.NO_INPUT, f"no {name} yet")
+                return Refusal(Cause.STALE_INPUT, f"the {name} is stale")
             if name in self._invalid:
-                return f"the {name} is not a number"
-        return ""
+                return Refusal(Cause.INVALID_INPUT, f"the {name} is not a number")
+        return None

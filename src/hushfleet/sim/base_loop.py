@@ -15,7 +15,11 @@ from hushfleet.messages.records import Observation
 from hushfleet.robot import topics
 from hushfleet.robot.driver import BaseDriver
 from hushfleet.robot.inbox import Inbox
+from hushfleet.robot.limits import base_of
+from hushfleet.robot.pose_source import PoseFromTopics
+from hushfleet.robot.refusal import Refusal
 from hushfleet.robot.safety import Safety
+from hushfleet.robot.step_clock import AgreedStart
 from hushfleet.sim.bases import TICK_S, TICKS_PER_SCAN, SimulatedBases, clock_offsets
 from hushfleet.sim.lockstep_loop import Turn
 
@@ -29,12 +33,14 @@ class Onboard:
     def __init__(
         self, scenario: Scenario, index: int, clock_offset: float, plan: Callable[[Knowledge], Blueprint]
     ) -> None:
-        self.driver = BaseDriver(scenario, index)
+        base = base_of(scenario)
+        self.poses, self.clock = PoseFromTopics(base.timeout), AgreedStart(base.step_s)
+        self.driver = BaseDriver(scenario, index, self.poses, self.clock)
         self.safety = Safety(scenario, index)
         self.inbox = Inbox(scenario, index, simulated=True)
         self.agent = Agent(make_robot(scenario, index), index, plan)
         self.clock_offset = clock_offset
-        self.refusal = ""  # why it last could not arm
+        self.refusal: Refusal | None = None  # why it last could not arm
 
     def wall_ns(self, now: float) -> int:
         return round(1e9 * (now + self.clock_offset))
@@ -94,7 +100,7 @@ class BaseLoop:
         reasons = [
             f"robot_{index}: {reason}"
             for index, onboard in enumerate(self.onboards)
-            if (reason := onboard.driver.complaint(self.now) or onboard.refusal)
+            if (reason := onboard.driver.refusal(self.now) or onboard.refusal)
         ]
         return (
             f"base: the robots did not all arm in {ARMING_S:g} s ({'; '.join(reasons[:3])}); "
@@ -103,12 +109,13 @@ class BaseLoop:
 
     def _sense(self, index: int, onboard: Onboard) -> None:
         now, body = self.now, self.bases.bodies[index]
-        onboard.driver.on_odometry(now, now, body.odometry)
+        onboard.poses.on_odometry(now, now, body.odometry)
         if self._ticks % TICKS_PER_SCAN == 0:
             pose, scan = body.noisy_pose(), self.bases.scan(index)
-            for listener in (onboard.driver, onboard.safety):
-                listener.on_pose(now, now, pose)
-                listener.on_scan(now, now, scan)
+            onboard.poses.on_pose(now, now, pose)
+            onboard.safety.on_pose(now, now, pose)
+            onboard.driver.on_scan(now, now, scan)
+            onboard.safety.on_scan(now, now, scan)
 
     def _arm(self, onboard: Onboard) -> None:
         now, arming = self.now, onboard.safety.arming
@@ -119,9 +126,8 @@ class BaseLoop:
                 other.safety.arming.hear(now, other.wall_ns(now), presence)
         if arming.own.start_ns:
             self.bases.start(arming.own.start_ns / 1e9)
-            onboard.driver.on_clearance(
-                onboard.safety.armed, arming.own.start_ns / 1e9 - onboard.clock_offset
-            )
+            onboard.clock.start_at(arming.own.start_ns / 1e9 - onboard.clock_offset)
+            onboard.driver.on_clearance(onboard.safety.armed)
 
     def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
         assert self._planner is not None

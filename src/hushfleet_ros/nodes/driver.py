@@ -12,6 +12,9 @@ from hushfleet.messages.records import Action, Observation
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.arming import Presence
 from hushfleet.robot.driver import BaseDriver
+from hushfleet.robot.limits import base_of
+from hushfleet.robot.pose_source import PoseFromTopics
+from hushfleet.robot.step_clock import AgreedStart
 from hushfleet_ros import onboard
 from hushfleet_ros.fleet_node import FleetNode, latest
 
@@ -23,9 +26,10 @@ class DriverNode(FleetNode):
     def __init__(self) -> None:
         super().__init__("driver")
         scenario = self.scenario()
-        self._driver = BaseDriver(scenario, self.robot_index(scenario), onboard.stamp_clock(self))
+        base, stamp_clock = base_of(scenario), onboard.stamp_clock(self)
+        self._poses, self._steps = PoseFromTopics(base.timeout, stamp_clock), AgreedStart(base.step_s)
+        self._driver = BaseDriver(scenario, self.robot_index(scenario), self._poses, self._steps, stamp_clock)
         self._wall_ns = onboard.wall_clock(self)
-        self._start: float | None = None
         self._ticked = 0.0
 
         self._commands = self.advertise(ros_messages.Twist, topics.COMMAND, onboard.NEWEST)
@@ -33,21 +37,20 @@ class DriverNode(FleetNode):
         self.listen(Action, robot_topics.ACTION, self._driver.on_action, latest())
         self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
         self.listen(ros_messages.Odometry, topics.ODOM, self._on_odometry, onboard.NEWEST)
-        onboard.listen_to_sensors(self, self._driver)
+        onboard.listen_to_sensors(self, self._poses.on_pose, self._driver.on_scan)
         onboard.listen_to_presence(self, topics.CLEARANCE, self._on_clearance, latest())
         onboard.report_status(self, self._status)
         self._amcl: Client = self.create_client(Empty, topics.NOMOTION_UPDATE)
         self._nudged = 0.0
 
     def _on_clearance(self, own: Presence) -> None:
-        if own.start_ns and self._start is None:
-            # The wall clock is read this once, so a later correction to it moves no step.
-            self._start = time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9
-        self._driver.on_clearance(bool(own.armed_ns), self._start)
+        if own.start_ns:
+            self._steps.start_at(time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9)
+        self._driver.on_clearance(bool(own.armed_ns))
 
     def _on_odometry(self, message: ros_messages.Odometry) -> None:
         now = time.monotonic()
-        self._driver.on_odometry(now, ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
+        self._poses.on_odometry(now, ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
         if now - self._ticked < SHORTEST_TICK_S:
             return
         self._ticked = now
@@ -62,6 +65,6 @@ class DriverNode(FleetNode):
             self._amcl.remove_pending_request(self._amcl.call_async(Empty.Request()))
 
     def _status(self) -> onboard.Status:
-        complaint = self._driver.complaint(time.monotonic())
+        refusal = self._driver.refusal(time.monotonic())
         values = {"step": self._driver.step, "blind_degrees": self._driver.scan_filter.blind_degrees}
-        return onboard.ERROR if complaint else onboard.OK, complaint or "ready", values
+        return onboard.ERROR if refusal else onboard.OK, str(refusal or "ready"), values

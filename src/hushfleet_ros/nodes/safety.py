@@ -13,6 +13,7 @@ from hushfleet.messages.cdr import encode
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.arming import Presence
 from hushfleet.robot.geometry import STOP, Velocity
+from hushfleet.robot.refusal import Refusal
 from hushfleet.robot.safety import DISARMED, OBSTACLE, TICK_S, Safety
 from hushfleet.robot.stop_file import load_stops, save_stops
 from hushfleet.robot.topic_checks import command_fault
@@ -54,7 +55,7 @@ class SafetyNode(FleetNode):
         token = self.setting("arm_once", "", "For simulation: arm with no operator, if this file is new")
         self._arms_itself = bool(token) and _claim(Path(token))
         self._told: Presence | None = None
-        self._reason = DISARMED
+        self._reason: Refusal | None = DISARMED
 
         presence = self.fleet_topic(topics.PRESENCE)
         self._calls = self.create_publisher(msg.Presence, presence, onboard.CALLS)
@@ -70,7 +71,7 @@ class SafetyNode(FleetNode):
             lambda _: safety.on_heartbeat(time.monotonic()),
             onboard.NEWEST,
         )
-        onboard.listen_to_sensors(self, safety)
+        onboard.listen_to_sensors(self, safety.on_pose, safety.on_scan)
         self.create_service(SetBool, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.RELEASE, self._on_release)
         self._report = onboard.report_status(self, self._status, self._wall_ns)
@@ -112,12 +113,15 @@ class SafetyNode(FleetNode):
             self._tick()
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        refusal = self._arm() if request.data else ""
+        refusal = self._arm() if request.data else None
         if not request.data:
             self._arms_itself = False
             self._safety.disarm()
         self._tick()
-        response.success, response.message = not refusal, refusal or ("armed" if request.data else DISARMED)
+        response.success, response.message = (
+            not refusal,
+            str(refusal or ("armed" if request.data else DISARMED)),
+        )
         return response
 
     def _on_release(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -127,12 +131,12 @@ class SafetyNode(FleetNode):
         self._tick()
         return response
 
-    def _arm(self) -> str:
+    def _arm(self) -> Refusal | None:
         now = time.monotonic()
-        return self._objection(now) or self._safety.arm(now, self._wall_ns())
+        return self._refusal(now) or self._safety.arm(now, self._wall_ns())
 
-    def _objection(self, now: float) -> str:
-        return self._safety.objection(now, self._wall_ns()) or command_fault(
+    def _refusal(self, now: float) -> Refusal | None:
+        return self._safety.refusal(now, self._wall_ns()) or command_fault(
             onboard.survey(self, topics.CMD_VEL), self.get_fully_qualified_name(), self._stamped
         )
 
@@ -171,13 +175,13 @@ class SafetyNode(FleetNode):
             "emergency_stop": own.stopped,
             "blind_degrees": self._safety.scan_filter.blind_degrees,
             "started": bool(own.start_ns),
-            "cannot_arm": "" if self._safety.armed else self._objection(time.monotonic()),
+            "cannot_arm": "" if self._safety.armed else self._refusal(time.monotonic()) or "",
             "cmd_vel": self._cmd_vel.topic_name,
             "stamped": self._stamped,
             "timeout": self._safety.base.timeout,
             "clock_tolerance": self._arming.tolerance_ns / 1e9,
         }
-        return level, reason or "armed", values
+        return level, str(reason or "armed"), values
 
     def close(self) -> None:
         self._send(STOP)
