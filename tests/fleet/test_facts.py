@@ -58,10 +58,11 @@ def test_closures_expire_reopen_and_are_forgotten_at_a_roll_call():
     ledger = Ledger()
     ledger.news[4].merge(0, Facts(None, {1: 8, 2: 50, 3: 50}))
     ledger.news[8].merge(0, Facts(None, {2: 0}))
+    ledger.news[12].merge(0, Facts(None, {}, roll_call=True))
     ledger.news[16].merge(0, Facts(None, {5: 9}))
     closed = []
     for checkpoint in (4, 8, 12, 16):
-        ledger.settle(checkpoint, afresh=checkpoint == 16)
+        ledger.settle(checkpoint)
         closed.append(set(ledger.closed_until))
     assert closed == [{1, 2, 3}, {1, 3}, {3}, {5}]
 

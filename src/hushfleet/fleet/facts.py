@@ -73,11 +73,17 @@ class Ledger:
     def __init__(self) -> None:
         self.news: defaultdict[int, News] = defaultdict(News)
         self.closed_until: dict[int, int] = {}
+        self.roll_called = False  # for the next checkpoint
 
-    def settle(self, checkpoint: int, afresh: bool) -> News:
-        """Take in a checkpoint's news. With `afresh`, nothing that was known before it counts."""
+    def drop_news(self) -> None:
+        self.news.clear()
+        self.roll_called = False
+
+    def settle(self, checkpoint: int) -> News:
+        """Take in a checkpoint's news. At a roll call, nothing that was known before it counts."""
         news = self.news.pop(checkpoint, None) or News()
-        ends = {} if afresh else self.closed_until
+        ends = {} if self.roll_called else self.closed_until
+        self.roll_called = news.roll_call
         ends |= {vertex: checkpoint + steps for vertex, steps in news.cells.items()}
         self.closed_until = {vertex: end for vertex, end in ends.items() if end > checkpoint}
         return news

@@ -1,63 +1,14 @@
 """How a robot keeps its blueprint the same as its teammates', and finds its way back when it is not."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hushfleet.fleet.checkpoints import Checkpoints
-from hushfleet.fleet.facts import Facts, Ledger, News, Place
+from hushfleet.fleet.facts import Facts, Ledger, News
 from hushfleet.fleet.goals import Goals
+from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
+from hushfleet.fleet.sync_states import CALLING, Event, State, after
 from hushfleet.maps import NO_VERTEX
-from hushfleet.messages.belief import Blueprint, Knowledge
-
-
-class IndexedBlueprint(NamedTuple):
-    """A blueprint, laid out for look-up."""
-
-    start: int
-    vertices: np.ndarray  # [time, robots]
-    goal_numbers: np.ndarray
-    closed: set[int]
-    short_id: int
-
-    @classmethod
-    def of(cls, knowledge: Knowledge, blueprint: Blueprint) -> IndexedBlueprint:
-        shape = (-1, blueprint.robots)
-        vertices, numbers = blueprint.vertices.reshape(shape), blueprint.goal_numbers.reshape(shape)
-        return cls(blueprint.step, vertices, numbers, set(knowledge.closed.tolist()), blueprint.short_id)
-
-    @property
-    def digest(self) -> int:
-        return self.short_id % 2**16
-
-    def row(self, step: int) -> int:
-        return min(max(step - self.start, 0), len(self.vertices) - 1)
-
-    def is_stale(self, step: int, checkpoints: Checkpoints) -> bool:
-        """Whether to replan with no news. A one-shot blueprint that reaches every goal is kept to its end."""
-        return (
-            step % checkpoints.refresh == 0
-            and self.start + len(self.vertices) - 1 - step <= checkpoints.horizon
-        )
-
-    def place(self, step: int, robot: int) -> Place:
-        row = self.row(step)
-        return self.vertices.item(row, robot), self.goal_numbers.item(row, robot)
-
-    def strangers(self, step: int, robots: dict[int, int]) -> list[int]:
-        """Of robots in sight, those that the blueprint does not have there, giving that signal."""
-        now, after = self.vertices[self.row(step)].tolist(), self.vertices[self.row(step + 1)]
-        return [
-            vertex
-            for vertex, target in robots.items()
-            if vertex not in now
-            or after.item(now.index(vertex)) != (vertex if target == NO_VERTEX else target)
-        ]
-
-    def expects_another(self, robot: int, vertex: int, step: int) -> bool:
-        """Whether a teammate is due on a vertex within a step of this one."""
-        teammates = np.nonzero(self.vertices[self.row(step - 1) : self.row(step + 1) + 1] == vertex)[1]
-        return any(other != robot for other in teammates.tolist())
+from hushfleet.messages.belief import Knowledge
 
 
 def opening_knowledge(goals: Goals, episode: int, began: int, closed: list[int]) -> Knowledge:
@@ -74,6 +25,7 @@ class PlanSync:
     """
 
     def __init__(self, checkpoints: Checkpoints, robots: int, robot: int, always_roll: bool) -> None:
+        self.state = State.SYNCED
         self.ledger = Ledger()
         self.plan: IndexedBlueprint | None = None  # None while the robot hears nobody, and so drives alone
         self.checkpoint = 0  # the next one to settle
@@ -82,32 +34,29 @@ class PlanSync:
         self._robot = robot
         self._always_roll = always_roll
         self._episode = 0
-        self._called = False  # the roll is called for that checkpoint
-        self._in_doubt = False
-        self._outvoted = False  # fewer than most of the team answered the last roll call
         self._last_heard = 0  # the last checkpoint for which a teammate reported its place
-        self._excuse_due: int | None = (
-            None  # a teammate seen off the blueprint must report by this checkpoint
-        )
+        # A teammate that was seen off the blueprint must report by this checkpoint.
+        self._excuse_due: int | None = None
 
     def begin(self, goals: Goals, episode: int, began: int) -> Knowledge:
-        self.ledger.news.clear()
+        self.ledger.drop_news()
         self.checkpoint = self._checkpoints.first_to_open(began)
-        self._episode, self._called, self._excuse_due = episode, False, None
+        self._episode, self._excuse_due = episode, None
+        self._on(Event.NEW_EPISODE)
         self._last_heard = began - self._checkpoints.period
         return opening_knowledge(goals, episode, began, list(self.ledger.closed_until))
 
     @property
     def is_roll(self) -> bool:
         """Whether every robot is to report for the next checkpoint."""
-        return self._called or self._always_roll
+        return self.ledger.roll_called or self._always_roll
 
     @property
     def calls_roll(self) -> bool:
-        return not self._always_roll and (self._outvoted or (self._in_doubt and not self._called))
+        return not self._always_roll and self.state in CALLING
 
     def doubt(self) -> None:
-        self._in_doubt = True
+        self._on(Event.DOUBT)
 
     def suspect(self, step: int) -> None:
         """A teammate is off the blueprint. It will say so, unless one of the two has missed something."""
@@ -118,33 +67,44 @@ class PlanSync:
         self.ledger.news[checkpoint].merge(sender, facts)
         if facts.place and sender != self._robot:
             self._last_heard = max(self._last_heard, checkpoint)
-        if facts.digest is not None and checkpoint == self.checkpoint and self.plan:
-            self._in_doubt |= facts.digest != self.plan.digest
+        if checkpoint == self.checkpoint and self.plan and facts.digest not in (None, self.plan.digest):
+            self.doubt()
 
     def skip_to(self, checkpoint: int) -> None:
         """Give up the blueprint, after missing too many steps to catch up with it."""
-        self.ledger.news.clear()
-        self.plan, self.checkpoint, self._called, self._outvoted = None, checkpoint, False, True
+        self.ledger.drop_news()
+        self.checkpoint = checkpoint
+        self._on(Event.FELL_BEHIND)
 
     def settle(self) -> tuple[News, Knowledge | None]:
         """Close the next checkpoint. Returns its news, and the knowledge to replan from if that is needed."""
-        checkpoint, called, is_roll = self.checkpoint, self._called, self.is_roll
-        news = self.ledger.settle(checkpoint, afresh=called)
+        checkpoint, is_roll = self.checkpoint, self.is_roll
+        called = self.ledger.roll_called
+        news = self.ledger.settle(checkpoint)
         self.checkpoint += self._checkpoints.period
-        self._called = news.roll_call and not self._always_roll
         if self._excuse_due is not None and self._excuse_due <= checkpoint:
-            self._in_doubt |= self._last_heard < checkpoint - self._checkpoints.period
+            if self._last_heard < checkpoint - self._checkpoints.period:
+                self.doubt()
             self._excuse_due = None
         if is_roll:
-            self._in_doubt, self._excuse_due = False, None
-            self._outvoted = 2 * len(news.places) <= self._robots or self._robot not in news.places
-            if self._outvoted and news.places.keys() <= {self._robot}:
-                self.plan = None
-                return news, None
-        elif self.plan is None:
+            self._excuse_due = None
+            self._on(self._turnout(news))
+        if news.roll_call:
+            self._on(Event.ROLL_CALLED)
+        if self.state is State.ALONE or (self.plan is None and not is_roll):
             return news, None
         due = called or self.plan is None or self.plan.is_stale(checkpoint, self._checkpoints)
         return news, self._amended(checkpoint, news, is_roll, due)
+
+    def _on(self, event: Event) -> None:
+        self.state = after(self.state, event)
+        if self.state is State.ALONE:
+            self.plan = None
+
+    def _turnout(self, news: News) -> Event:
+        if 2 * len(news.places) > self._robots and self._robot in news.places:
+            return Event.MOST_ANSWERED
+        return Event.NONE_ANSWERED if news.places.keys() <= {self._robot} else Event.FEW_ANSWERED
 
     def _amended(self, checkpoint: int, news: News, is_roll: bool, due: bool) -> Knowledge | None:
         plan, closed = self.plan, self.ledger.closed_until

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.fleet.plan_sync import IndexedBlueprint
+from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.right_of_way import may_go
 from hushfleet.fleet.route_follower import Manoeuvre, RouteFollower
 from hushfleet.learning.policy import load_policy

@@ -10,8 +10,9 @@ from hushfleet.errors import InputError
 from hushfleet.fleet.checkpoints import Checkpoints
 from hushfleet.fleet.facts import Facts
 from hushfleet.fleet.goals import GoalSource
+from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
-from hushfleet.fleet.plan_sync import IndexedBlueprint, PlanSync
+from hushfleet.fleet.plan_sync import PlanSync
 from hushfleet.fleet.policies import Situation, policy_named
 from hushfleet.fleet.right_of_way import RIVAL_REACH
 from hushfleet.fleet.route_follower import RouteFollower

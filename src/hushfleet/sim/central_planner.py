@@ -7,7 +7,7 @@ import numpy as np
 from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.fleet.checkpoints import Checkpoints
 from hushfleet.fleet.goals import seeded_goals
-from hushfleet.fleet.plan_sync import IndexedBlueprint
+from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.planner import WarehousePlanner
 from hushfleet.fleet.right_of_way import may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
