@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from hushfleet.messages.records import Floats, Shorts, arrays_of, empty
 
+SYMBOLS = 6  # in a learned vocabulary, beside silence
 HEADER_BYTES = 6  # sender and step; the sender's five spare bits can say which parts follow
 
 
