@@ -18,6 +18,7 @@ ROOM = "....\n.#..\n....\n"
 ROW = "......\n"
 STEPS = {1: (0, 1), 2: (0, -1), 3: (1, 0), 4: (-1, 0)}
 EAST, WEST, GO = 6, 8, 1
+FOLLOW, GIVE_UP = 10, 15
 
 
 def started(batch=1, **keys):
@@ -71,6 +72,48 @@ def test_moves_collisions_and_goals_match_a_plain_reading_of_the_rules(seed):
         assert outcome.rewards[0].tolist() == [paid[r] - sum(r in hit for hit in hits) for r in range(5)]
         totals += len(hits), sum(paid)
     assert totals.min() > 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_followers_move_exactly_when_the_vertex_ahead_clears(seed):
+    """The reference lets everyone move, then stops those that cannot, until nothing changes."""
+    world, _ = started(map="...\n...\n", agents=5, seed=seed)
+    random, longest = np.random.default_rng(seed), 0
+    for _ in range(1500):
+        world.reset()
+        step(world, *2 * random.integers(1, 5, 5))
+        at, signals = cells(world, world.places()[0]), world.fleet.signal[0].tolist()
+        to = {
+            r: tuple(np.add(at[r], STEPS[signals[r]]))
+            for r in range(5)
+            if signals[r] and random.random() < 0.95
+        }
+        movers = dict(to)
+        for _ in range(5):
+            ahead = {robot: at.index(cell) for robot, cell in movers.items() if cell in at}
+            movers = {
+                r: c for r, c in movers.items() if r not in ahead or movers.get(ahead[r], at[r]) != at[r]
+            }
+        step(world, *(FOLLOW * (robot in to) for robot in range(5)))
+        assert cells(world, world.places()[0]) == [movers.get(robot, at[robot]) for robot in range(5)]
+        longest = max(longest, len(movers))
+    assert longest >= 4
+
+
+def test_a_ring_turns_as_one_and_a_slip_holds_all_of_it():
+    starts = [[0, 0], [1, 0], [1, 1], [0, 1]]
+    world, _ = started(batch=2000, map="..\n..\n", agents=4, starts=starts, slip=0.1)
+    world.advance(np.tile([EAST, 2, WEST, 4], (2000, 1)))
+    outcome = world.advance(np.full((2000, 4), FOLLOW))
+    moved = (world.places() != [0, 1, 3, 2]).sum(axis=1)
+    assert set(moved) == {0, 4} and not outcome.collisions.any()
+    assert np.mean(moved == 4) == pytest.approx(0.9**4, abs=0.04)
+
+
+def test_a_goal_that_is_given_up_pays_nothing():
+    world, _ = started(map=ROW, starts=[[0, 0], [2, 0]], stations=[[4, 0], [5, 0]])
+    assert step(world, GIVE_UP, 0).utility[0] == 0
+    assert world.fleet.number[0].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("sensing", ["none", 1, 2, 3, "full"])
@@ -146,6 +189,7 @@ def test_a_one_shot_goal_pays_once_and_the_episode_ends_when_all_stand_on_theirs
 @pytest.mark.parametrize(("teammate", "withdrawn"), [(IDLE, True), (0, False)])
 def test_a_goal_behind_a_dead_robot_is_withdrawn_unpaid(teammate, withdrawn):
     world, _ = started(map=ROW, starts=[[0, 0], [2, 0]], stations=[[4, 0], [5, 0]], dispatch_steps=5)
+    world.withdraw_goals()
     assert sum(step(world, 0, teammate).utility[0] for _ in range(5)) == 0
     assert (world.observe()[0, 0, 3] > 0) == withdrawn
 

@@ -19,6 +19,7 @@ class ScheduledWorld:
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.scenario = scenario
         self.world = make_world(scenario, batch)
+        self.world.withdraw_goals()
         self._schedule = Schedule(scenario, self.world)
         self._started = False
         self._steps = self._episodes = 0  # episodes are summed over the batch

@@ -8,9 +8,11 @@ from hushfleet.agents.roles import Decision, Robot
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.checkpoints import Checkpoints
+from hushfleet.fleet.cut_off_goals import CutOffGoals
 from hushfleet.fleet.facts import Facts
 from hushfleet.fleet.goals import GoalSource
 from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
+from hushfleet.fleet.lone_driver import LoneDriver
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.plan_sync import PlanSync
 from hushfleet.fleet.policies import Situation, policy_named
@@ -43,7 +45,7 @@ class WarehouseRobot(Robot):
     follower: RouteFollower
 
     def __init__(self, scenario: Scenario, index: int, goals: GoalSource) -> None:
-        scenario = warehouse_keys(scenario)
+        self._scenario = scenario = warehouse_keys(scenario)
         _check(scenario)
         self.index = index
         self.policy = policy_named(scenario.policy, index)
@@ -76,6 +78,8 @@ class WarehouseRobot(Robot):
             self._episode = observation.episode
             goals = self._goals(observation.episode)
             self.follower = RouteFollower(self._floor, goals, self.index, self._random)
+            self._lone = LoneDriver(self._scenario, self._floor, goals, self.index, self._random)
+            self._cut_off = CutOffGoals(self._floor, self._scenario.dispatch_steps)
             self._request = plan_sync.begin(goals, observation.episode, step - observation.episode_step)
             self._report = (-1, None)
         self.follower.arrive(view)
@@ -110,12 +114,21 @@ class WarehouseRobot(Robot):
     def act(self) -> Decision:
         plan = self.plan_sync.plan
         obstacles = self._obstacle_memory.obstacles(self.plan_sync.ledger.closed_until)
-        manoeuvre = self.policy(self.situation(), self._random)
-        action = self.follower.drive(self.step, self.view, obstacles, manoeuvre)
+        action = self._drive(obstacles)
         # A robot that drives alone has a plan that nobody shares, and an id to match.
         return Decision(
             action, self._speak(), float(self._surprise), plan.short_id if plan else self.index + 1
         )
+
+    def _drive(self, obstacles: set[int]) -> int:
+        if self._scenario.lifelong and self._cut_off.gives_up(self.step, self.view, obstacles):
+            self.follower.leave_blueprint()
+            return self._floor.actions.give_up
+        situation = self.situation()
+        if (action := self._lone.drive(situation, obstacles)) is not None:
+            self.follower.leave_blueprint()
+            return action
+        return self.follower.drive(self.step, self.view, obstacles, self.policy(situation, self._random))
 
     def _hear(self, broadcast: Broadcast) -> None:
         checkpoint = self._checkpoints.open_at(broadcast.step)

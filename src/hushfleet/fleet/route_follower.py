@@ -11,8 +11,8 @@ from hushfleet.fleet.goals import Goals
 from hushfleet.fleet.right_of_way import may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.records import View
+from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
-from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 
 RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
 NEARBY = 24  # a detour heeds robots on this many nearest vertices; those further off will have moved on
@@ -41,12 +41,14 @@ class RouteFollower:
         self.avoided: set[int] = set()  # the obstacles that the present detour is for
         self.waited = 0  # steps for which the robot has been held up
         self._exits = floor.exits
+        self._actions, self._following = floor.actions, floor.following
         self._outskirts = floor.outskirts
         self._pathfinder = Pathfinder(floor)
         self._goals = goals
         self._robot = robot
         self._random = random
         self._going = False
+        self._queued_at = NO_VERTEX  # where the robot last tried to follow another
         self._routed_for = -1  # the goal number of the last detour
         self._retreats = 0
 
@@ -81,9 +83,17 @@ class RouteFollower:
         """The world's action."""
         route = self.route
         ready = bool(route) and route[0].vertex == view.target and route[0].due <= step + 1
-        self._going = go = ready and manoeuvre != Manoeuvre.WAIT and may_go(view)
+        self._going = go = (
+            ready
+            and manoeuvre != Manoeuvre.WAIT
+            and may_go(view, self._following and manoeuvre == Manoeuvre.FOLLOW)
+        )
+        in_queue, self._queued_at = (
+            view.vertex == self._queued_at,
+            view.vertex if go and view.target in view.robots else NO_VERTEX,
+        )
         if route:
-            held_up = (ready and not go) or (self.waited > 0 and route[0].vertex in view.robots)
+            held_up = in_queue or (ready and not go) or (self.waited > 0 and route[0].vertex in view.robots)
         else:
             held_up = view.vertex in view.robots.values()  # parked in another's way
         self.waited = self.waited + 1 if held_up else 0
@@ -97,13 +107,13 @@ class RouteFollower:
             self._reroute(view, self._pathfinder.approach(start, view.goal, obstacles), obstacles)
 
         if len(route) > go and route[go].due <= step + 2:
-            return action_for(go, signal_towards(self._exits[start], route[go].vertex))
+            return self._actions.code(go, signal_towards(self._exits[start], route[go].vertex))
         if len(route) == go and not self.on_blueprint and start != view.goal:
             # Pointing at what is in the way shows that this robot is alive, and asks a parked one to move.
             ahead = obstacles.intersection(self._pathfinder.route(start, view.goal, set())[1:2])
             if ahead:
-                return action_for(go, signal_towards(self._exits[start], ahead.pop()))
-        return action_for(go, NO_SIGNAL)
+                return self._actions.code(go, signal_towards(self._exits[start], ahead.pop()))
+        return self._actions.code(go, NO_SIGNAL)
 
     def promise(self, step: int, view: View, checkpoint: int) -> Place:
         """Where the robot will be at a checkpoint, barring mishap. It will go no further by then."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hushfleet.errors import InputError
 from hushfleet.files import read_text
-from hushfleet.maps.roadmap import MAX_VERTICES, NO_VERTEX, Roadmap
+from hushfleet.maps.roadmap import MAX_VERTICES, Roadmap, neighbour_table
 
 MAX_LANES_AT_NODE = 16
 MAX_METRES = 1e9
@@ -38,20 +38,22 @@ def roadmap_from_graph(graph: Any, source: str, cell_size: float) -> Roadmap:
     if lanes > MAX_LANES_AT_NODE * (2 if graph.is_directed() else 1):
         raise InputError(f"{source}: over {MAX_LANES_AT_NODE} lanes meet at {busiest!r}; split that node")
     vertex_of = {label: vertex for vertex, label in enumerate(labels)}
-    exits = [sorted(vertex_of[other] for other in graph.adj[label] if other != label) for label in labels]
-    neighbours = np.full((len(labels), max(1, *map(len, exits))), NO_VERTEX, np.int32)
-    for vertex, row in enumerate(exits):
-        neighbours[vertex, : len(row)] = row
-    xy = _positions(graph, labels, source, cell_size)
-    return Roadmap(neighbours, xy, np.zeros(len(labels), np.bool_), labels=labels)
-
-
-def _positions(graph: Any, labels: tuple[Any, ...], source: str, spacing: float) -> NDArray[np.float64]:
+    neighbours = neighbour_table(
+        [[vertex_of[to] for to in graph.adj[label] if to != label] for label in labels]
+    )
     nodes = [graph.nodes[label] for label in labels]
-    if not any(key in node for node in nodes for key in ("x", "y", "pos")):
-        # Planning needs no positions; a ring gives displays something to draw.
-        angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)
-        return np.stack([np.cos(angles), np.sin(angles)], axis=1) * spacing * len(nodes) / (2 * np.pi)
+    placed = any(key in node for node in nodes for key in ("x", "y", "pos"))
+    xy = _positions(nodes, labels, source) if placed else _ring(len(nodes), cell_size)
+    return Roadmap(neighbours, xy, np.zeros(len(labels), np.bool_), labels=labels, has_positions=placed)
+
+
+def _ring(count: int, spacing: float) -> NDArray[np.float64]:
+    """Planning needs no positions; a ring gives displays something to draw."""
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1) * spacing * count / (2 * np.pi)
+
+
+def _positions(nodes: list[Any], labels: tuple[Any, ...], source: str) -> NDArray[np.float64]:
     xy = np.empty((len(nodes), 2))
     for vertex, node in enumerate(nodes):
         try:

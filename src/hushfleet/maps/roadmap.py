@@ -1,7 +1,7 @@
 """The graph that robots move on, whatever kind of map it came from."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,8 @@ class Roadmap:
     cells: NDArray[np.int32] | None = None  # [vertices, 2], on a grid
     vertex_at: NDArray[np.int32] | None = None  # [height, width], on a grid; NO_VERTEX on walls
     labels: tuple[Hashable, ...] | None = None  # on a lane graph
+    has_positions: bool = True  # False if `xy` is made up, for drawing
+    merged: Mapping[Hashable, int] = field(default_factory=dict)  # labels that share another's vertex
 
     @classmethod
     def from_grid(cls, grid: Grid) -> Roadmap:
@@ -97,7 +99,17 @@ class Roadmap:
 
     @cached_property
     def _vertex_by_label(self) -> dict[str, int]:
-        return {_label_text(label): vertex for vertex, label in enumerate(self.labels or ())}
+        own = {label: vertex for vertex, label in enumerate(self.labels or ())}
+        return {_label_text(label): vertex for label, vertex in (own | dict(self.merged)).items()}
+
+
+def neighbour_table(exits: Sequence[Iterable[int]]) -> NDArray[np.int32]:
+    """Each vertex's exits in ascending order, padded with NO_VERTEX."""
+    rows = [sorted(row) for row in exits]
+    table = np.full((len(rows), max(1, *map(len, rows))), NO_VERTEX, np.int32)
+    for vertex, row in enumerate(rows):
+        table[vertex, : len(row)] = row
+    return table
 
 
 def lane_matrix(exits: NDArray[np.int32]) -> csr_array:

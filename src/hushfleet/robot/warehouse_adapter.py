@@ -15,9 +15,9 @@ from hushfleet.messages.records import Observation, Scene, View
 from hushfleet.robot.geometry import Point, Pose
 from hushfleet.robot.perception import sightings
 from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
-from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.warehouse import Warehouse, rules
 from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.jobs import GOAL_NUMBERS
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
 LASER_REACH = 4  # moves; beyond them, a small error in the heading puts walls in lanes
@@ -27,8 +27,7 @@ OBSTACLE_SHARE = 0.8
 
 class WarehouseAdapter(WorldAdapter):
     def __init__(self, scenario: Scenario, robot: int, goals: GoalSource) -> None:
-        # No dispatcher watches real robots, so no goal is ever withdrawn.
-        scenario = warehouse_keys(scenario).model_copy(update={"dispatch_steps": 2**31 - 1})
+        scenario = warehouse_keys(scenario)
         super().__init__(scenario, robot)
         self._map = scenario.map
         self._floor = floor_of(scenario)
@@ -77,7 +76,9 @@ class WarehouseAdapter(WorldAdapter):
         return Observation(step, 0, np.empty(0, np.float32), episode_step=step, view=view)
 
     def order(self, action: int) -> Order:
-        signal, go = divmod(action, 2) if action != IDLE else (rules.NO_SIGNAL, False)
+        go, signal = self._floor.actions.meaning(action)
+        if action == self._floor.actions.give_up and self._goals.lifelong:
+            self._number = (self._number + 1) % GOAL_NUMBERS
         target = self._signalled(self._vertex, self._signal)
         self._bound_for = to = target if go and target != NO_VERTEX else self._vertex
         beyond = self._signalled(to, signal)
@@ -93,6 +94,9 @@ class WarehouseAdapter(WorldAdapter):
 
             return read_map_server(path)
         return self._roadmap.grid
+
+    def standing(self, action: int) -> int:
+        return action if action == self._floor.actions.give_up else 0
 
     def scene(self) -> Scene:
         scene = self.world.scene()

@@ -82,6 +82,10 @@ class WorldAdapter(ABC):
 
     # The simulator's side.
 
+    def standing(self, action: int) -> int:
+        """The world's action that has a robot stand still, with what else this action does."""
+        return 0
+
     @abstractmethod
     def scene(self) -> Scene:
         """The world's scene on the floor. Every item has its size."""

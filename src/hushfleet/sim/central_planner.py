@@ -14,8 +14,8 @@ from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.belief import Knowledge
 from hushfleet.messages.records import Action, Observation, Step
 from hushfleet.sim.simulation import Simulation
+from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.rules import NO_SIGNAL, action_for
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
 
@@ -66,7 +66,7 @@ class CentralTeam:
             for vertex, after in zip(vertices, plan.vertices[plan.row(step + 2)].tolist(), strict=True)
         ]
         return [
-            Action(step, robot, action_for(go, signal), blueprint=plan.short_id)
+            Action(step, robot, self._floor.actions.code(go, signal), blueprint=plan.short_id)
             for robot, (go, signal) in enumerate(zip(going, signals, strict=True))
         ]
 

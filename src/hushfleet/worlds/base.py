@@ -76,6 +76,9 @@ class World(ABC):
     def scene(self, index: int = 0) -> Scene:
         """Where robots and items are, in metres in the map frame."""
 
+    def withdraw_goals(self) -> None:  # noqa: B027
+        """From now on, take back goals that are cut off. A team's robots have to notice that themselves."""
+
     def views(self, values: np.ndarray) -> list[View]:
         """By name, what the flat observations [agents, size] of one world hold."""
         return [NO_VIEW] * self.agents

@@ -2,13 +2,17 @@
 
 | Space | Form |
 |---|---|
-| Action | `2 * signal + go`. Signal 0 is none; on a grid, 1 is south, 2 north, 3 east and 4 west |
+| Action | `2 * signal + go`; `2 S + signal` to follow; `3 S` to give up the goal. On a grid, S is 5 |
+| Signal | 0 is none; on a grid, 1 is south, 2 north, 3 east and 4 west |
 | Observation | own vertex, signal, goal and goal number; steps since the episode began; the vertices in |
 | | sight, nearest first and padded with -1; for each, 0 if open, 1 if closed, or 2 + a robot's signal |
 | State | (x, y, signal, goal's x, goal's y) of each robot; whether each vertex is closed |
 
 - A robot shows its next move one step ahead, as a heading or an indicator would. With `go` it makes the move
   that it has been signalling. Then it shows the new signal. A signal that points at a wall is none.
+- To follow is to go on the condition that the vertex is open, and empty or being left in this step, as a
+  range sensor would have it. Otherwise the robot keeps its vertex and its old signal. Convoys and rings of
+  three or more move as one. Two robots that enter one vertex still collide.
 - A move slips with probability `slip`: the robot keeps its vertex and its old signal.
 - An idle or broken robot stays where it is, and its signal goes out.
 - A robot sees the vertices within `sensing` moves, so not through shelves. It cannot tell robots apart.
@@ -17,8 +21,8 @@
 - A goal pays 1, and a collision costs each robot in it 1. Utility is goals.
 - Starts and all goals follow from the seed and the episode's number, so they are common knowledge.
   Closures do not change them: a robot that starts on a closed vertex drives out.
-- Lifelong: a robot on its goal gets the next. Every `dispatch_steps` steps of a goal's life, it is withdrawn,
-  unpaid, if closed vertices and robots that have idled for that long leave no way to it.
+- Lifelong: a robot that is on its goal, or gives it up unpaid, gets the next. In an environment, a goal
+  is also withdrawn if, after each `dispatch_steps` steps, closed vertices and idle robots cut it off.
 - One-shot: each robot has one goal, which pays once. The episode terminates when all stand on theirs.
 - The episode is truncated after `episode_steps`.
 """
@@ -49,7 +53,7 @@ class Warehouse(KernelWorld):
         roadmap, vertices = floor.roadmap, len(floor.roadmap)
         reach = int(min(scenario.sensing_radius, vertices))
         self.senses = Senses((rules.SIGHTINGS + 2 * (floor.most_in_sight(reach) - 1),), np.float32)
-        self.action_count = 2 * (roadmap.neighbours.shape[1] + 1)
+        self.action_count = floor.actions.give_up + 1
         check_size(batch, scenario.agents * (4 * self.senses.shape[0] + 8 * len(rules.Fleet._fields)))
         super().__init__(scenario, batch, scenario.episode_steps or scenario.steps)
 
@@ -65,7 +69,7 @@ class Warehouse(KernelWorld):
             self.layout.closed,
             float(scenario.slip),
             reach,
-            scenario.dispatch_steps,
+            0,
         )
         self._scratch = rules.Scratch(
             np.zeros(vertices, np.int64),
@@ -73,15 +77,20 @@ class Warehouse(KernelWorld):
             np.zeros(self.agents, np.int64),
             np.zeros(self.agents, np.int64),
             new_search(vertices),
+            *np.zeros((2, self.agents), np.int64),
         )
+        self._dispatch_steps = scenario.dispatch_steps
         self._metres = roadmap.xy.astype(np.float32)
         self._headings = _headings(roadmap.neighbours, roadmap.xy)
-        self._robot_size = 0.8 * (roadmap.grid.resolution if roadmap.grid else scenario.cell_size or 1.0)
+        self._robot_size = floor.body
 
     def seed(self, seed: int) -> None:
         super().seed(seed)
         self._dealer.seeds[:] = (np.arange(self.batch, dtype=np.uint64) + np.uint64(seed)).view(np.int64)
         self._dealer.dealt[:] = 0
+
+    def withdraw_goals(self) -> None:
+        self._site = self._site._replace(dispatch_steps=self._dispatch_steps)
 
     def _reset(self, which: np.ndarray) -> None:
         rules.reset(self.fleet, self._dealer, self.episodes, which)

@@ -6,14 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from hushfleet import shipped
+from hushfleet.config.scenario import Base
 from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX, Roadmap, load_map
-from hushfleet.maps.roadmap import lane_matrix
+from hushfleet.maps.clearance import fit_lanes, following_gap, usual_lane
+from hushfleet.maps.roadmap import lane_matrix, neighbour_table
 from hushfleet.maps.search import Search, explore, new_search
+from hushfleet.worlds.warehouse.actions import Actions
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
+GRID_BODY, LANE_BODY = 0.7, 0.4  # without a `base`: a robot's width, as a share of one step's distance
+DRIVING_SHARE = 0.7  # of a base's step; the rest is for turning
 
 
 @kernel
@@ -39,7 +44,7 @@ def _most_in_reach(links: np.ndarray, reach: int, search: Search) -> int:
 class Floor:
     """Read-only, so the robots of one process share it."""
 
-    def __init__(self, roadmap: Roadmap) -> None:
+    def __init__(self, roadmap: Roadmap, body: float) -> None:
         from scipy.sparse.csgraph import connected_components
 
         if len(roadmap) > MAX_VERTICES:
@@ -48,10 +53,15 @@ class Floor:
                 "crop the map or raise `cell_size`"
             )
         self.roadmap = roadmap
+        self.body = body  # metres across
+        self.following = (
+            following_gap(roadmap) >= body
+        )  # whether a robot may enter a vertex that is being left
+        self.actions = Actions(roadmap.neighbours.shape[1] + 1)
         self.exits: list[list[int]] = roadmap.neighbours.tolist()
         lanes = lane_matrix(roadmap.neighbours)
         # Sensors see both ways along a one-way lane.
-        self.sight_lines = _as_table((lanes + lanes.T).tolil().rows)
+        self.sight_lines = neighbour_table((lanes + lanes.T).tolil().rows)
         regions = connected_components(lanes, connection="strong")[1]
         first_of_largest = np.argmax(np.bincount(regions)[regions])
         self.main_region = np.flatnonzero(regions == regions[first_of_largest])
@@ -61,13 +71,6 @@ class Floor:
 
     def most_in_sight(self, reach: int) -> int:
         return _most_in_reach(self.sight_lines, reach, new_search(len(self.roadmap)))
-
-
-def _as_table(rows: np.ndarray) -> np.ndarray:
-    table = np.full((len(rows), max(1, *map(len, rows))), NO_VERTEX, np.int32)
-    for vertex, row in enumerate(rows):
-        table[vertex, : len(row)] = sorted(row)
-    return table
 
 
 class Pathfinder:
@@ -96,11 +99,22 @@ class Pathfinder:
 
 def floor_of(scenario: WarehouseScenario) -> Floor:
     if "\n" in scenario.map:
-        return _load_floor(scenario.map, scenario.cell_size, 0)
+        return _load_floor(scenario.map, scenario.cell_size, scenario.base, 0)
     path = shipped.locate("maps", scenario.map)
-    return _load_floor(path, scenario.cell_size, path.stat().st_mtime_ns if path.exists() else 0)
+    return _load_floor(
+        path, scenario.cell_size, scenario.base, path.stat().st_mtime_ns if path.exists() else 0
+    )
 
 
 @lru_cache(maxsize=8)
-def _load_floor(source: str | Path, cell_size: float | None, _modified: int) -> Floor:
-    return Floor(load_map(source, cell_size))
+def _load_floor(source: str | Path, cell_size: float | None, base: Base | None, _modified: int) -> Floor:
+    roadmap = load_map(source, cell_size)
+    if base:
+        body, spacing = 2 * base.radius + base.margin, 2 * (base.radius + 2 * base.margin)
+        stride = cell_size or max(DRIVING_SHARE * base.step_s * base.max_speed, spacing)
+    else:
+        stride = roadmap.grid.resolution if roadmap.grid else cell_size or min(usual_lane(roadmap), 1.0)
+        body = spacing = stride * (GRID_BODY if roadmap.grid else LANE_BODY)
+    if roadmap.grid is None and roadmap.has_positions:
+        roadmap = fit_lanes(roadmap, stride, spacing, MAX_VERTICES)
+    return Floor(roadmap, body)

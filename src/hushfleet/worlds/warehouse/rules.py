@@ -10,16 +10,13 @@ from hushfleet.maps.search import UNSEEN, Search, explore
 from hushfleet.worlds.base import Outcome
 from hushfleet.worlds.kernel_world import RUNNING, Episodes, begin_episode, count_step, report_status
 from hushfleet.worlds.streams import uniform
+from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.jobs import GOAL_NUMBERS, Pools, deal_jobs, episode_key, number_after, station
 
-NO_SIGNAL = 0  # signal s + 1 points along slot s of the roadmap's neighbours
 VERTEX, SIGNAL, GOAL, GOAL_NUMBER, ELAPSED, SIGHTINGS = range(6)  # an observation's entries
 OPEN, CLOSED, ROBOT = range(3)  # what is on a vertex in sight; a robot adds its signal
+NO_ROBOT = -1
 GOAL_REWARD, COLLISION_REWARD = 1.0, -1.0
-
-
-def action_for(go: bool, signal: int) -> int:
-    return 2 * signal + go
 
 
 class Fleet(NamedTuple):
@@ -47,7 +44,7 @@ class Site(NamedTuple):
     closed: np.ndarray
     slip: float
     reach: int
-    dispatch_steps: int
+    dispatch_steps: int  # 0 where robots give up goals by themselves
 
 
 class Scratch(NamedTuple):
@@ -58,6 +55,8 @@ class Scratch(NamedTuple):
     came_from: np.ndarray  # int64 [agents]
     below: np.ndarray  # int64 [agents]: the mark that a robot's own mark covers
     search: Search
+    bound_for: np.ndarray  # int64 [agents]: where a robot moves in this step, or NO_VERTEX
+    leader: np.ndarray  # int64 [agents]: the robot that has to leave first, or NO_ROBOT
 
 
 @kernel
@@ -81,24 +80,80 @@ def _collide(outcome: Outcome, world: int, robot: int, other: int) -> None:
 
 
 @inline_kernel
-def _drive(fleet: Fleet, site: Site, episodes: Episodes, world: int, robot: int, action: int) -> bool:
-    """Returns whether the robot hit a closed vertex."""
+def _set_off(
+    fleet: Fleet, site: Site, episodes: Episodes, world: int, robot: int, action: int
+) -> tuple[int, bool]:
+    """The vertex that the robot tries to enter, and whether it slips. Without a move, it sets its signal."""
     # Drawn whatever the action, so that the same seed slips the same robots under every policy.
     slips = uniform(episodes.noise, world) < site.slip
-    if episodes.broken[robot] or not 0 <= action < 2 * (site.exits.shape[1] + 1):
+    signals = site.exits.shape[1] + 1
+    if episodes.broken[robot] or not 0 <= action <= 3 * signals:
         fleet.signal[world, robot] = NO_SIGNAL
         fleet.idle[world, robot] += 1
-        return False
+        return NO_VERTEX, slips
     fleet.idle[world, robot] = 0
-    if action % 2 and fleet.signal[world, robot] != NO_SIGNAL:
-        target = site.exits[fleet.at[world, robot], fleet.signal[world, robot] - 1]
-        if slips or site.closed[target]:
-            return not slips
-        fleet.at[world, robot] = target
-    signal = action // 2
+    moves = action % 2 == 1 if action < 2 * signals else action < 3 * signals
+    if moves and fleet.signal[world, robot] != NO_SIGNAL:
+        return int(site.exits[fleet.at[world, robot], fleet.signal[world, robot] - 1]), slips
+    _show_signal(fleet, site, world, robot, action)
+    return NO_VERTEX, slips
+
+
+@inline_kernel
+def _show_signal(fleet: Fleet, site: Site, world: int, robot: int, action: int) -> None:
+    signals = site.exits.shape[1] + 1
+    signal = action // 2 if action < 2 * signals else action % signals
     leads_somewhere = signal != NO_SIGNAL and site.exits[fleet.at[world, robot], signal - 1] != NO_VERTEX
     fleet.signal[world, robot] = signal if leads_somewhere else NO_SIGNAL
-    return False
+
+
+@inline_kernel
+def _hold_followers(scratch: Scratch) -> None:
+    """Follow each convoy to its head. If that stays, all do. A ring of three or more moves as one."""
+    bound_for, leader, convoy_of = scratch.bound_for, scratch.leader, scratch.below
+    convoy_of[:] = NO_ROBOT
+    for last in range(len(leader)):
+        head = last
+        while leader[head] != NO_ROBOT and convoy_of[head] == NO_ROBOT:
+            convoy_of[head], head = last, leader[head]
+        moves, robot = bound_for[head] != NO_VERTEX, last
+        while leader[robot] != NO_ROBOT:
+            ahead, leader[robot] = leader[robot], NO_ROBOT
+            bound_for[robot], robot = bound_for[robot] if moves else NO_VERTEX, ahead
+
+
+@inline_kernel
+def _drive(
+    fleet: Fleet,
+    site: Site,
+    scratch: Scratch,
+    episodes: Episodes,
+    actions: np.ndarray,
+    outcome: Outcome,
+    world: int,
+) -> None:
+    at, marks, robots = fleet.at, scratch.marks, actions.shape[1]
+    for robot in range(robots):
+        scratch.came_from[robot] = at[world, robot]
+        marks[at[world, robot]] = robot + 1
+    for robot in range(robots):
+        target, slips = _set_off(fleet, site, episodes, world, robot, actions[world, robot])
+        careful = actions[world, robot] >= 2 * (site.exits.shape[1] + 1)
+        if target != NO_VERTEX and site.closed[target] and not (slips or careful):
+            _collide(outcome, world, robot, robot)
+        moves = target != NO_VERTEX and not (slips or site.closed[target])
+        scratch.bound_for[robot] = target if moves else NO_VERTEX
+        scratch.leader[robot] = marks[target] - 1 if moves and careful else NO_ROBOT
+    for robot in range(robots):
+        marks[at[world, robot]] = 0
+        ahead = scratch.leader[robot]
+        if ahead != NO_ROBOT and scratch.bound_for[ahead] == at[world, robot]:
+            scratch.leader[robot], scratch.bound_for[robot] = NO_ROBOT, NO_VERTEX  # head-on
+    _hold_followers(scratch)
+    for robot in range(robots):
+        if scratch.bound_for[robot] != NO_VERTEX:
+            at[world, robot] = scratch.bound_for[robot]
+            _show_signal(fleet, site, world, robot, actions[world, robot])
 
 
 @inline_kernel
@@ -145,7 +200,13 @@ def _next_goal(fleet: Fleet, dealer: Dealer, world: int, robot: int) -> None:
 
 @inline_kernel
 def _dispatch(
-    fleet: Fleet, dealer: Dealer, site: Site, scratch: Scratch, outcome: Outcome, world: int
+    fleet: Fleet,
+    dealer: Dealer,
+    site: Site,
+    scratch: Scratch,
+    actions: np.ndarray,
+    outcome: Outcome,
+    world: int,
 ) -> bool:
     """Pay for goals and hand out new ones. Returns whether a one-shot episode is complete."""
     lifelong = dealer.pools.lifelong
@@ -158,8 +219,10 @@ def _dispatch(
             outcome.rewards[world, robot] += GOAL_REWARD
             outcome.utility[world] += 1
             fleet.arrived[world, robot] = not lifelong
-        checked = fleet.age[world, robot] % site.dispatch_steps == 0 and not fleet.idle[world, robot]
-        if lifelong and (on_goal or (checked and _cut_off(fleet, site, scratch, world, robot))):
+        acts = not fleet.idle[world, robot]
+        gives_up = acts and actions[world, robot] == 3 * (site.exits.shape[1] + 1)
+        checked = acts and site.dispatch_steps > 0 and fleet.age[world, robot] % site.dispatch_steps == 0
+        if lifelong and (on_goal or gives_up or (checked and _cut_off(fleet, site, scratch, world, robot))):
             _next_goal(fleet, dealer, world, robot)
     return complete
 
@@ -177,12 +240,9 @@ def advance(
     for world in range(len(actions)):
         if episodes.status[world] != RUNNING:
             continue
-        for robot in range(actions.shape[1]):
-            scratch.came_from[robot] = fleet.at[world, robot]
-            if _drive(fleet, site, episodes, world, robot, actions[world, robot]):
-                _collide(outcome, world, robot, robot)
+        _drive(fleet, site, scratch, episodes, actions, outcome, world)
         _count_collisions(fleet.at, scratch, outcome, world)
-        count_step(episodes, world, _dispatch(fleet, dealer, site, scratch, outcome, world))
+        count_step(episodes, world, _dispatch(fleet, dealer, site, scratch, actions, outcome, world))
     report_status(episodes, outcome)
 
 
