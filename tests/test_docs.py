@@ -31,7 +31,7 @@ def shortened(words):
         return [*words, "--set=learning.steps=1"]
     if verb == "study":
         study = load_study(name)
-        keys = ["seeds=1", "learning.steps=1", "steps=20"]
+        keys = ["seeds=1", "steps=20" if study.kind == "runs" else "learning.steps=1"]
         keys += ["settle_steps=1", "adapt_steps=1"] * bool(study.k)
         return [*words, "--workers=1", *(f"--set={key}" for key in keys)]
     return words

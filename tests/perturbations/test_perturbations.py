@@ -7,12 +7,11 @@ from worlds.making import act, assert_rate, drawn, random_actions, running, scen
 
 from hushfleet.config.loading import parse_yaml, scenario_from, scenario_text
 from hushfleet.config.perturbation import FORMS, Perturbation
-from hushfleet.config.registry import world_type
+from hushfleet.config.registry import WORLDS, world_type
 from hushfleet.errors import InputError
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.resilience import edits, share, song
 from hushfleet.sim.lockstep_loop import LockstepLoop
-from hushfleet.worlds import WORLDS
 from hushfleet.worlds import commons_rules as rules
 from hushfleet.worlds.base import IDLE
 

@@ -9,7 +9,7 @@ from commands import bag_messages
 
 from hushfleet.bags.reader import read_run
 from hushfleet.report.recovery import NOT_BY_THE_END, Wait, recoveries
-from hushfleet.report.series import plan_sync, surprise_map, timelines
+from hushfleet.report.series import agreement, surprise_map, timelines
 from hushfleet.report.viewport import Viewport, obstacles
 
 
@@ -37,14 +37,14 @@ def test_an_outage_is_timed_to_within_the_tolerance_of_a_window(warehouse, usual
     assert (outage.utility_before, outage.utility_after) == (usual, low)
     # A window of 50 steps is within 10% once at most 10 of them are half as bad again.
     assert outage.utility.steps in (190, 191)
-    assert outage.plan_sync == Wait(30)
-    assert (harmless.utility, harmless.plan_sync) == (Wait(0, "no clear dip"), Wait(0, "never apart"))
+    assert outage.agreement == Wait(30)
+    assert (harmless.utility, harmless.agreement) == (Wait(0, "no clear dip"), Wait(0, "never apart"))
     assert (str(early.utility), str(late.utility)) == ("too early to tell", "too late to tell")
 
 
 def test_a_team_that_never_recovers_gets_no_time(warehouse):
     (found,) = recoveries(scripted(warehouse, [1] * 300 + [0] * 300, [300], range(310, 600)))
-    assert found.utility == found.plan_sync == NOT_BY_THE_END
+    assert found.utility == found.agreement == NOT_BY_THE_END
 
 
 def test_chance_is_seldom_taken_for_a_dip(warehouse):
@@ -55,7 +55,7 @@ def test_chance_is_seldom_taken_for_a_dip(warehouse):
 
 def test_agreement_is_the_share_of_the_commonest_blueprint():
     held = np.array([[5, 5, 5, 5], [5, 0, 5, 0], [5, 5, 5, 9], [1, 2, 0, 0], [0, 0, 0, 0]], np.uint64)
-    np.testing.assert_array_equal(plan_sync(held), [1, 1, 0.75, 0.5, np.nan])
+    np.testing.assert_array_equal(agreement(held), [1, 1, 0.75, 0.5, np.nan])
 
 
 def test_the_team_knows_of_a_closure_when_a_blueprint_first_starts_with_it(warehouse):
@@ -94,7 +94,7 @@ def test_jamming_is_marked_and_timed(tmp_path):
     began, ended = recoveries(run)
     agreed = next(step.step for step in run.steps[60:] if len(set(step.blueprints.tolist())) == 1)
     assert (began.step, ended.step) == (20, 60)
-    assert began.plan_sync.steps - 40 == ended.plan_sync.steps == agreed - 60 > 0
+    assert began.agreement.steps - 40 == ended.agreement.steps == agreed - 60 > 0
     assert timelines(run)["jamming"] == [[20, 60]]
 
 

@@ -147,7 +147,7 @@ def test_a_run_whose_robots_never_arm_ends_with_the_reason(tmp_path):
     program = (
         "from functools import partial; from hushfleet.cli import main;"
         "from hushfleet_ros import graph, process;"
-        "process.node_type('bodies'); from hushfleet_ros import bodies; bodies.ARMING_S = 8;"
+        "process.node_type('bodies'); from hushfleet_ros.nodes import bodies; bodies.ARMING_S = 8;"
         "graph.robot_graph = partial(graph.robot_graph, remappings={'scan': 'nowhere'}); main()"
     )
     command = [sys.executable, "-c", program, "run", "turtlebots", "--out", tmp_path / "run"]

@@ -76,15 +76,16 @@ def test_a_robot_resumes_after_a_short_fault_but_not_after_a_long_one(seconds, r
 
 def test_a_driver_without_odometry_gives_no_command():
     team, onboard, body = under_way()
-    onboard.driver.on_odometry = nothing
+    onboard.poses.on_odometry = nothing
     assert run_until(team, lambda: body.command == STOP) <= 0.5
 
 
 @pytest.mark.parametrize("method", ["on_odometry", "on_pose", "on_scan"])
 def test_a_driver_takes_no_old_stamp_as_fresh(method):
     team, onboard, body = under_way()
-    real = getattr(onboard.driver, method)
-    setattr(onboard.driver, method, lambda now, stamp, value: real(now, stamp - 30, value))
+    taker = onboard.driver if method == "on_scan" else onboard.poses
+    real = getattr(taker, method)
+    setattr(taker, method, lambda now, stamp, value: real(now, stamp - 30, value))
     assert run_until(team, lambda: body.command == STOP) <= 0.5
     assert "stamps are too old" in onboard.driver.refusal(team.now).message
 

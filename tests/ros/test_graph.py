@@ -87,7 +87,9 @@ def test_every_record_has_the_fields_of_its_message():
     from hushfleet_ros.fleet_node import ros_type
 
     for kind in RECORD_TYPES:
-        assert [field.name for field in fields(kind)] == list(ros_type(kind).get_fields_and_field_types())
+        assert [field.name for field in fields(kind) if field.init] == list(
+            ros_type(kind).get_fields_and_field_types()
+        )
 
 
 @pytest.mark.parametrize("name", ["taxi", "spread", "warehouse"])

@@ -74,9 +74,11 @@ def test_of_two_bases_sent_to_one_cell_one_backs_out(rival, skew):
     team = team_of([[3, 3], rival], [[1, 1], [7, 5]], protocol="none", base__faults={"clock_skew": skew})
     west, east, south = 2 * 4, 2 * 3, 2 * 1
     for onboard, signal in zip(team.onboards, (east, south if rival == [4, 2] else west), strict=True):
-        act = onboard.robot.act
+        act = onboard.agent.robot.act
         script = {0: signal, 1: 1, 2: 1}  # it insists, as a robot does after a slip
-        onboard.robot.act = lambda r=onboard.robot, s=script, act=act: act()._replace(action=s.get(r.step, 0))
+        onboard.agent.robot.act = lambda r=onboard.agent.robot, s=script, act=act: act()._replace(
+            action=s.get(r.step, 0)
+        )
     run_until(team, lambda: team.bases.metrics.steps == 5)
     cells = [team.bases.grid.to_cells(body.pose.point).tolist() for body in team.bases.bodies]
     assert cells in ([[4, 3], rival], [[3, 3], [4, 3]])

@@ -10,8 +10,9 @@ from worlds.making import random_actions, running, started
 
 import hushfleet
 from hushfleet import shipped
+from hushfleet.config.registry import WORLDS
 from hushfleet.errors import InputError
-from hushfleet.worlds import WORLDS, warm_up
+from hushfleet.sim.warm_up import compile_worlds
 from hushfleet.worlds.base import IDLE
 
 every_world = pytest.mark.parametrize("name", WORLDS)
@@ -115,7 +116,7 @@ def test_an_enormous_batch_is_refused(name):
 
 def test_every_world_has_a_shipped_scenario_and_warms_up():
     assert set(WORLDS) <= set(shipped.catalogue("scenarios"))
-    warm_up()
+    compile_worlds()
 
 
 def test_a_batch_imports_no_heavy_library():

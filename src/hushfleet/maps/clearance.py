@@ -140,9 +140,9 @@ class _Graph:
                     continue
                 a, b = (starts[other] - starts[one]) * to_local, (ends[other] - starts[one]) * to_local
                 if a.imag * b.imag < 0 and 0 < (share := (a + (b - a) * a.imag / (a.imag - b.imag)).real) < 1:
-                    crossing = self._add(*roads[one], share)
-                    self._lead(*roads[one], [crossing])
-                    self._lead(*roads[other], [crossing])
+                    crossing = self._add(roads[one][0], roads[one][1], share)
+                    for start, end in (roads[one], roads[other]):
+                        self._lead(start, end, [crossing])
                     cut |= {one, other}
         return bool(cut)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.series import jamming, plan_sync, running_mean, utility_window
+from hushfleet.report.series import agreement, jamming, running_mean, utility_window
 from hushfleet.report.text import counted
 from hushfleet.report.viewport import obstacles
 
@@ -38,7 +38,7 @@ class Recovery(NamedTuple):
     utility_after: float
     utility: Wait  # until it was back
     knowledge: Wait  # until every robot's blueprint had the closed and opened cells right
-    plan_sync: Wait  # until all blueprints were the same again
+    agreement: Wait  # until all blueprints were the same again
 
 
 def recoveries(run: Recording) -> list[Recovery]:
@@ -52,7 +52,7 @@ def recoveries(run: Recording) -> list[Recovery]:
             if run.numbers[0] <= number <= run.numbers[-1]:
                 changes[int(np.searchsorted(run.numbers, number))].append(line)
     rows = sorted(changes)
-    utility, knowledge, shares = _Utility(run), _Knowledge(run, rows), plan_sync(run.blueprints)
+    utility, knowledge, shares = _Utility(run), _Knowledge(run, rows), agreement(run.blueprints)
     return [
         Recovery(
             int(run.numbers[row]),

@@ -14,7 +14,7 @@ BIN_UNIT = 10  # radios tend to speak in rounds, which odd bins would turn into 
 MOST_CELLS_ACROSS = 200
 
 
-def plan_sync(blueprints: np.ndarray) -> np.ndarray:
+def agreement(blueprints: np.ndarray) -> np.ndarray:
     """For each step, the share of blueprint holders that hold the commonest; NaN if there are none."""
     highest = blueprints.max(axis=1, keepdims=True)
     shares = np.where(highest[:, 0] > 0, 1.0, np.nan)
@@ -51,7 +51,7 @@ def timelines(run: Recording) -> dict[str, Any]:
         "utility": trailing[firsts + sizes // 2],
         "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
         "bytes": np.add.reduceat(run.sent_bytes.sum(axis=1), firsts) / sizes,
-        "agreement": 100 * np.fmin.reduceat(plan_sync(run.blueprints), firsts),
+        "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
     }
     return {
         "steps": run.numbers[firsts].tolist(),

@@ -7,7 +7,7 @@ from hushfleet.bags.recording import Recording
 from hushfleet.files import for_spreadsheets
 from hushfleet.report.message_summaries import summaries_of
 from hushfleet.report.recovery import recoveries
-from hushfleet.report.series import plan_sync
+from hushfleet.report.series import agreement
 
 _WAITS = ("utility", "knowledge", "agreement")
 
@@ -57,7 +57,7 @@ def _steps(run: Recording) -> pd.DataFrame:
             "confusion": run.confusion.sum(axis=1),
             "messages": np.count_nonzero(run.sent_bytes, axis=1),
             "bytes": run.sent_bytes.sum(axis=1),
-            "agreement": plan_sync(run.blueprints),
+            "agreement": agreement(run.blueprints),
         }
     )
 

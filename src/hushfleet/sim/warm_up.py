@@ -11,7 +11,7 @@ from hushfleet.envs.batch_env import BatchEnv
 from hushfleet.sim.recorded_run import make_team
 
 
-def _compile_worlds() -> None:
+def compile_worlds() -> None:
     """Compile every world's kernels into the disk cache, so that no run has to wait for them."""
     quirk = {"kind": "reward", "cells": [(0, 0)], "action": 0, "amount": 1}
     for name in WORLDS:
@@ -26,7 +26,7 @@ def _compile_worlds() -> None:
 
 def main() -> None:
     with ProcessPoolExecutor(2) as pool:
-        for job in [pool.submit(planning.warm_up), pool.submit(_compile_worlds)]:
+        for job in [pool.submit(planning.warm_up), pool.submit(compile_worlds)]:
             job.result()
     for name in shipped.catalogue("scenarios"):
         next(make_team(load_scenario(name)).turns())
