@@ -203,7 +203,6 @@ def test_changed_starts_hold_from_an_episode_that_has_yet_to_take_a_step():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"priors": False}, "priors: .* leave this key out"),
         ({"learning": {"algorithm": "dqn"}}, "learning: algorithm: .*qmix"),
         ({"agents": 12}, "agents: the map has room for 11"),
         ({"starts": [[0, 0]]}, "starts: 1 places for 2 agents"),

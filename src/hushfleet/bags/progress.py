@@ -6,19 +6,21 @@ import numpy as np
 
 from hushfleet.messages.records import Step
 
-STALL_STEPS = 50  # with goals to reach, and no robot on the move
+STILL_STEPS = 50  # a fleet that has goals to reach is stalled if no robot moves for so long,
+CIRCLING_STEPS = 400  # or if none reaches a goal or comes anywhere new for so long
 
 
 class Progress:
     def __init__(self) -> None:
-        self.still_for = 0  # steps since the last in which a robot moved, or all had arrived
+        self._still_for = self._circling_for = 0
+        self._visited: set[tuple[int, complex]] = set()  # by each robot, since the fleet's last goal
         self._stalled_steps = self._longest_wait = 0
         self._waits: np.ndarray | None = None
         self._anchors = np.empty(0, np.complex64)  # where each robot last came to
 
     @property
     def stalled(self) -> bool:
-        return self.still_for >= STALL_STEPS
+        return self._still_for >= STILL_STEPS or self._circling_for >= CIRCLING_STEPS
 
     def add(self, step: Step) -> None:
         scene = step.scene
@@ -33,7 +35,14 @@ class Progress:
         self._anchors = np.where(moved, points, self._anchors)
         self._waits = (self._waits + 1) * (waiting & (step.actions >= 0))
         self._longest_wait = max(self._longest_wait, int(self._waits.max()))
-        self.still_for = 0 if moved.any() or not waiting.any() else self.still_for + 1
+        known = len(self._visited)
+        if step.utility or not waiting.any():
+            self._visited.clear()
+            self._still_for = self._circling_for = 0
+        else:
+            self._visited.update(enumerate((points / scene.robot_size).round().tolist()))
+            self._still_for = 0 if moved.any() else self._still_for + 1
+            self._circling_for = 0 if len(self._visited) > known else self._circling_for + 1
         self._stalled_steps += self.stalled
 
     def figures(self) -> dict[str, Any]:
@@ -52,4 +61,5 @@ class Progress:
             return None
         if not self.stalled:
             return "the fleet is moving again"
-        return f"the fleet is stalled: no robot has moved for {self.still_for} steps, and some have goals to reach"
+        steps = max(self._still_for, self._circling_for)
+        return f"the fleet is stalled: robots have goals to reach, and none has got on for {steps} steps"

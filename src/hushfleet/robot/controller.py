@@ -16,6 +16,7 @@ CONTROL_LAG_S = 0.15
 CAUTION = 0.8  # the share of its headroom and its brakes that the controller uses
 CRAWL = 0.02  # metres a second; a way that allows less is blocked
 MIN_HITS = 2  # one stray return blocks no lane
+FOLLOWING_GAP = 2.5  # margins, to the robot ahead
 PATIENCE_STEPS = 0.18  # the unit of `patience`
 
 
@@ -23,14 +24,15 @@ class Controller:
     """The base is on the lane between `home`, where it last stood, and `away`.
 
     A laser cannot see a turn signal, so two bases may set off for one place. Each then sees the other enter
-    its lane, and halts. Their patience differs, so one backs out and the other goes on.
+    its lane, and halts. Their patience differs, so one backs out and the other goes on. A base that is sent
+    after another does not halt for it, but keeps a gap.
     """
 
     def __init__(self, base: Base, home: Point, pose: Pose) -> None:
         self._base = base
         self._home = home
         self._away: Point | None = pose.point if math.dist(home, pose.point) > 2 * base.margin else None
-        self._outbound = False
+        self._outbound = self._following = False
         self._next: Point | None = None
         self._facing: Point | None = None
         self._patience_s = 0.0
@@ -42,9 +44,12 @@ class Controller:
             return min(self._home, self._away, key=lambda end: math.dist(end, pose.point))
         return self._home
 
-    def send(self, place: Point, to: Point, facing: Point | None, patience: int) -> None:
+    def send(self, place: Point, to: Point, facing: Point | None, patience: int, following: bool) -> None:
         """Go to `place`, which the method of that name gave, on to `to`, and turn to face a point there."""
         self._facing, self._patience_s = facing, (1 + patience) * PATIENCE_STEPS * self._base.step_s
+        self._following = following
+        if following:  # the robot ahead may take all of the step to leave
+            self._patience_s = max(self._patience_s, self._base.step_s)
         outbound = self._away in (place, to)
         if outbound != self._outbound:
             self._outbound, self._blocked_at = outbound, None
@@ -77,15 +82,20 @@ class Controller:
         if abs(error) > DRIVING_RAD:
             return Velocity(0.0, self._turn(error))
         end = on_lane.then(Pose(left, 0.0, 0.0)).point
-        in_the_way = np.count_nonzero(in_lane(hits, on_lane.point, end, base.radius + base.margin))
-        if in_the_way >= MIN_HITS or room.along(way) < CRAWL:
+        in_the_way = hits[in_lane(hits, on_lane.point, end, base.radius + base.margin)]
+        allowed = room.along(way)
+        if len(in_the_way) >= MIN_HITS:
+            gap = on_lane.inverse().placed(in_the_way).real.min() - base.radius - FOLLOWING_GAP * base.margin
+            behind = self._following and self._outbound
+            allowed = min(allowed, stoppable_speed(gap, base.acceleration, CONTROL_LAG_S)) if behind else 0.0
+        if allowed < CRAWL:
             self._wait(now)
             return STOP
         self._blocked_at = None
         if self._next and abs(on_lane.bearing(self._next)) < FACING_RAD and way > 0:
             left = math.dist(on_lane.point, self._next)  # a late base makes up time by not stopping
         speed = stoppable_speed(left, CAUTION * base.acceleration, CONTROL_LAG_S)
-        return Velocity(way * min(speed, base.max_speed, CAUTION * room.along(way)), self._turn(error) / 2)
+        return Velocity(way * min(speed, base.max_speed, CAUTION * allowed), self._turn(error) / 2)
 
     def _wait(self, now: float) -> None:
         if self._blocked_at is None:

@@ -36,6 +36,7 @@ class WarehouseAdapter(WorldAdapter):
         self._goals = goals(0)
         self._number = int(self._goals.first_numbers[robot])
         self._vertex = self._bound_for = NO_VERTEX
+        self._taken: list[int] = []  # by the robots in sight
         self._signal = self._next_signal = rules.NO_SIGNAL
 
         tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
@@ -68,6 +69,7 @@ class WarehouseAdapter(WorldAdapter):
         closed, robots = (
             [vertex for vertex in seen if seen[vertex] == kind] for kind in (rules.CLOSED, rules.ROBOT)
         )
+        self._taken = robots
         presumed = _moves_at(step, blueprint) if blueprint else {}
         targets = [presumed.get(vertex, NO_VERTEX) for vertex in robots]
         lists = (np.array(vertices, np.int32) for vertices in (list(seen), closed, robots, targets))
@@ -85,7 +87,9 @@ class WarehouseAdapter(WorldAdapter):
         self._next_signal = rules.NO_SIGNAL if beyond == NO_VERTEX else signal
         # As in the grid world, the rival from the lowest vertex has the right of way.
         patience = int(np.count_nonzero(self._floor.sight_lines[to] > self._vertex))
-        return Order(self._point(to), None if beyond == NO_VERTEX else self._point(beyond), patience)
+        return Order(
+            self._point(to), None if beyond == NO_VERTEX else self._point(beyond), patience, to in self._taken
+        )
 
     def walls(self) -> Grid | None:
         path = None if "\n" in self._map else shipped.locate("maps", self._map)

@@ -35,6 +35,7 @@ class Order(NamedTuple):
     to: Point
     facing: Point | None = None
     patience: int = 0
+    following: bool = False  # whether another robot has yet to leave `to`
 
 
 class WorldAdapter(ABC):

@@ -104,6 +104,7 @@ class KernelWorld(World):
         )
         self._swap_streams = new_streams(batch)
         self._quirks: Quirks | None = None
+        self.variants: dict[int, int] = {}  # actions that a change to another action changes too
 
     def seed(self, seed: int) -> None:
         seed_streams(self.episodes.starts, seed)
@@ -144,6 +145,12 @@ class KernelWorld(World):
                 quirks.becomes[key], quirks.probability[key] = swap
             for key, bonus in layout.bonuses.items():
                 quirks.bonus[key] = bonus
+            for variant, action in self.variants.items():
+                for place in [
+                    place for place, changed in (*layout.swaps, *layout.bonuses) if changed == action
+                ]:
+                    for table in (quirks.becomes, quirks.probability, quirks.bonus):
+                        table[place, variant] = table[place, action]
             self._quirks = quirks
 
     def _redraw_fresh_episodes(self, before: Layout) -> None:

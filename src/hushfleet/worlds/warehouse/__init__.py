@@ -57,6 +57,9 @@ class Warehouse(KernelWorld):
         check_size(batch, scenario.agents * (4 * self.senses.shape[0] + 8 * len(rules.Fleet._fields)))
         super().__init__(scenario, batch, scenario.episode_steps or scenario.steps)
 
+        self.variants = {
+            floor.actions.code(True, signal): 2 * signal + 1 for signal in range(floor.actions.signals)
+        }
         self._pools = pools = pools_of(scenario, floor)
         self._starts = np.isin(np.arange(vertices), pools.starts)
         kept = np.empty(0, np.int64) if scenario.goals is None else pools.goals

@@ -23,24 +23,19 @@ class WarehouseScenario(Scenario):
     goals: list[Any] | None = None  # likewise, in a one-shot episode
     stations: list[Any] | None = None  # where goals are drawn; anywhere, unless given
     slip: Share = 0.0
-    dispatch_steps: int = Field(25, ge=1, le=2**31 - 1)  # how often a goal is checked for a way to it
+    dispatch_steps: int = Field(25, ge=1, le=2**31 - 1)  # between checks for a way to a goal
     period: int | None = Field(None, ge=1, le=100)  # steps between checkpoints; by fleet size, unless given
     planning_work: int = Field(600, ge=0, le=10**8)  # the solver's budget for each robot in a replan
     memory: int = Field(60, ge=1, le=4000)  # steps for which a cell that was seen closed is taken to be so
 
-    @field_validator("priors")
-    @classmethod
-    def _priors_stay_on(cls, priors: bool) -> bool:
-        if not priors:
-            raise ValueError("warehouse robots always have the blueprint; leave this key out")
-        return priors
-
     @field_validator("learning")
     @classmethod
-    def _learns_by_qmix(cls, learning: Learning) -> Learning:
-        if learning.algorithm != "qmix" and "algorithm" in learning.model_fields_set:
-            raise ValueError("algorithm: warehouse policies are trained by `qmix`; leave this key out")
-        return learning.model_copy(update={"algorithm": "qmix"})
+    def _has_a_warehouse_learner(cls, learning: Learning) -> Learning:
+        if "algorithm" not in learning.model_fields_set:
+            return learning.model_copy(update={"algorithm": "qmix"})
+        if learning.algorithm not in ("qmix", "ppo"):
+            raise ValueError("algorithm: warehouse policies are trained by `qmix` or `ppo`; choose one")
+        return learning
 
     @model_validator(mode="after")
     def _places_suit_the_fleet(self) -> Self:

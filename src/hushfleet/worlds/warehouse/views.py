@@ -15,7 +15,7 @@ def views_of(values: np.ndarray, exits: np.ndarray) -> list[View]:
     """From flat observations [robots, size]."""
     numbers = np.zeros((len(values), _OWN + _TARGETS), np.int32)
     lists = np.empty((_TARGETS + 1, len(values), (values.shape[1] - rules.SIGHTINGS) // 2), np.int32)
-    _sort_out(values, exits, numbers, lists)
+    sort_out(values, exits, numbers, lists)
     visible, closed, robots, targets = lists
     return [
         View(
@@ -31,7 +31,7 @@ def _signalled(exits: np.ndarray, vertex: int, signal: int) -> int:
 
 
 @kernel
-def _sort_out(values: np.ndarray, exits: np.ndarray, numbers: np.ndarray, lists: np.ndarray) -> None:
+def sort_out(values: np.ndarray, exits: np.ndarray, numbers: np.ndarray, lists: np.ndarray) -> None:
     slots = lists.shape[2]
     for robot in range(len(values)):
         own, lengths = values[robot], numbers[robot, _OWN:]
