@@ -33,11 +33,12 @@ def following_gap(roadmap: Roadmap) -> float:
     return float(offsets.min(initial=math.inf))
 
 
-def usual_lane(roadmap: Roadmap) -> float:
-    """The median length of the lanes that have one."""
+def usual_stride(roadmap: Roadmap) -> float:
+    """Metres a move: the shortest lane, but no less than both a metre and the median lane."""
     tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
     lengths = np.linalg.norm(roadmap.xy[tails] - roadmap.xy[roadmap.neighbours[tails, slots]], axis=1)
-    return float(np.median(lengths[lengths > 0])) if lengths.any() else math.inf
+    lengths = lengths[lengths > 0]
+    return float(max(lengths.min(), min(np.median(lengths), 1.0))) if len(lengths) else 1.0
 
 
 def fit_lanes(roadmap: Roadmap, stride: float, spacing: float, most_vertices: int) -> Roadmap:

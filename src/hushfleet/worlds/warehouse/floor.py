@@ -10,7 +10,7 @@ from hushfleet.config.scenario import Base
 from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
 from hushfleet.maps import NO_VERTEX, Roadmap, load_map
-from hushfleet.maps.clearance import fit_lanes, following_gap, usual_lane
+from hushfleet.maps.clearance import fit_lanes, following_gap, usual_stride
 from hushfleet.maps.roadmap import lane_matrix, neighbour_table
 from hushfleet.maps.search import Search, explore, new_search
 from hushfleet.worlds.warehouse.actions import Actions
@@ -112,9 +112,11 @@ def _load_floor(source: str | Path, cell_size: float | None, base: Base | None, 
     if base:
         body, spacing = 2 * base.radius + base.margin, 2 * (base.radius + 2 * base.margin)
         stride = cell_size or max(DRIVING_SHARE * base.step_s * base.max_speed, spacing)
+    elif roadmap.grid:
+        body = GRID_BODY * roadmap.grid.resolution
     else:
-        stride = roadmap.grid.resolution if roadmap.grid else cell_size or min(usual_lane(roadmap), 1.0)
-        body = spacing = stride * (GRID_BODY if roadmap.grid else LANE_BODY)
+        stride = cell_size or usual_stride(roadmap)
+        body = spacing = LANE_BODY * (cell_size or min(stride, 1.0))
     if roadmap.grid is None and roadmap.has_positions:
         roadmap = fit_lanes(roadmap, stride, spacing, MAX_VERTICES)
     return Floor(roadmap, body)
