@@ -37,7 +37,7 @@ def test_the_most_confusing_transitions_are_broadcast_within_the_bandwidth_and_e
             # Confusion at a step is about the action of the step before.
             window = range(turn.step.step - 9, turn.step.step + 1)
             worst = sorted(window, key=lambda step: -turns[step].step.confusion[broadcast.sender])[:2]
-            told = unpack(broadcast.transitions, world.senses, world.action_count)
+            told = unpack(broadcast.transitions, world.senses)
             assert told.rewards.tolist() == [turns[step - 1].step.rewards[broadcast.sender] for step in worst]
             assert told.actions.tolist() == [turns[step - 1].step.actions[broadcast.sender] for step in worst]
     assert [len(robot.learner.memories[0]) for robot in team.robots] == [
@@ -59,7 +59,7 @@ def test_a_surprised_taxi_speaks_once_about_each_blocked_move_and_is_silent_othe
     team = LockstepLoop(load_scenario("taxi", {"steps": 400, "protocol": "surprise", "perturbations": walls}))
     senses = team.simulation.world.senses
     said = [
-        (turn.step.step, unpack(each.transitions, senses, 6))
+        (turn.step.step, unpack(each.transitions, senses))
         for turn in team.turns()
         for each in turn.broadcasts
     ]

@@ -18,6 +18,7 @@ from hushfleet.sim.recorded_run import make_team
 from hushfleet.studies.study import load_study
 
 CHANNEL = {"bandwidth": 1, "window": 3, "loss": 0.6, "delay": 2, "range": 0.1, "jamming": [[0, 1000]]}
+CHANNEL |= {"link": "lora-sf9"}
 LEARNING = {
     "hidden": [5], "gamma": 0.5, "td_lambda": 0.1, "rate": 0.01, "batch": 30, "replay": 12, "reuse": 300,
     "reward_scale": 0.1, "target_rate": 0.9, "exploration": 0.9, "prioritised": True, "recurrent": True,
@@ -134,7 +135,6 @@ def test_a_world_key_changes_the_trace_or_is_refused(keys, change):
         ("turtlebots", {"slip": 0.5}, "slip: .*base.faults.wheel_slip"),
         ("warehouse", {"base": {}}, "slip: .*set slip=0.0"),
         ("spread", {"base": {}, "action_noise": 1}, "action_noise: "),
-        ("turtlebots", {"dispatch_steps": 3, "lifelong": True, "goals": None}, "dispatch_steps: "),
         ("turtlebots", {"base.arena": [1, 1, 1]}, r"base.arena: .*base.arena=\[0.0,0.0,2.0\]"),
         ("turtlebots", {"processes": 2}, "processes: "),
         ("turtlebots", {"perturbations": [{"kind": "wall", "k": 5, "every": 2}]}, "perturbations: "),

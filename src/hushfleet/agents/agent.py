@@ -1,11 +1,13 @@
 """One robot's step: observe, plan if need be, and act. Every loop and the agent node go through this."""
 
+import zlib
 from collections.abc import Callable
 
 from hushfleet.agents.roles import Robot
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Action, Observation
+from hushfleet.radio.sizes import frame_sizes
 
 
 class Agent:
@@ -29,7 +31,13 @@ class Agent:
 
     def act(self) -> tuple[Action, Broadcast | None]:
         action, broadcast, confusion, blueprint = self.robot.act()
-        size, crc = broadcast.size_and_crc() if broadcast else (0, 0)
+        size = crc = 0
+        if broadcast:
+            try:
+                payload = self.robot.codec.encode(broadcast)
+                size, crc = sum(frame_sizes(len(payload))), zlib.crc32(payload)
+            except ValueError:  # such as a reward that is not finite, which no teammate would take
+                broadcast = None
         return Action(self._step, self._index, action, confusion, blueprint, size, crc), broadcast
 
     def _plan(self) -> bool:

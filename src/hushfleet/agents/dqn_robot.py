@@ -68,9 +68,9 @@ class DqnRobot(Robot):
             self._remember(observation, before, values_before)
         if self.learner:
             memory, learning = self.learner.memories[0], self._scenario.learning
-            for broadcast in [] if self._message_policy else heard:
-                if told := unpack(broadcast.transitions, self._senses, self._action_count):
-                    memory.remember(told)
+            for broadcast in heard:
+                if len(broadcast.transitions.actions):
+                    memory.remember(unpack(broadcast.transitions, self._senses))
             if len(memory) >= learning.online_batch and self._step % learning.online_every == 0:
                 self.learner.update(learning.online_batch, learning.online_rate, self._random)
 
@@ -109,9 +109,4 @@ class DqnRobot(Robot):
         self._window = []
         past, bandwidth = stack(lived), self._scenario.channel.bandwidth
         sent = pack(past.pick(self._sharing.choose(past, np.array(levels), bandwidth, self._random)))
-        # Teammates drop what is not finite, and in lockstep would then wait for it for ever.
-        return (
-            Broadcast(self._index, self._step, sent)
-            if unpack(sent, self._senses, self._action_count)
-            else None
-        )
+        return Broadcast(self._index, self._step, sent)

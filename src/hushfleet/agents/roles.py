@@ -12,6 +12,7 @@ from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Observation
+from hushfleet.radio.payloads import PayloadCodec
 
 _ROBOT_STREAM = 2
 
@@ -28,6 +29,8 @@ class Robot(ABC):
 
     No call blocks, so several robots and their planners can share one thread.
     """
+
+    codec: PayloadCodec  # the form of its broadcasts, unless it has no radio
 
     @abstractmethod
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
@@ -62,7 +65,11 @@ def _as_robots_know_it(scenario: Scenario) -> Scenario:
 
 
 def make_robot(scenario: Scenario, index: int, goals: Any = None) -> Robot:
-    return build("robot", _as_robots_know_it(scenario), index, goals=goals)
+    known = _as_robots_know_it(scenario)
+    robot: Robot = build("robot", known, index, goals=goals)
+    if scenario.protocol != "none":
+        robot.codec = PayloadCodec(known)
+    return robot
 
 
 def uses_planner(scenario: Scenario) -> bool:

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import math
 import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hushfleet.bags.progress import Progress
 from hushfleet.config.output_folder import SUMMARY
 from hushfleet.files import write_atomically
 from hushfleet.messages.records import Step
+from hushfleet.radio.sizes import MODEM_FRAME_BYTES
 
 SUMMARY_VERSION = 1
 
@@ -25,16 +28,21 @@ class Metrics:
         self.steps = self.episodes = self.collisions = self.messages = self.bytes = 0
         self.perturbations = self.blueprint_mismatches = 0
         self.utility = 0.0
+        self.progress = Progress()
+        self._air: np.ndarray | None = None  # for each robot, in steps
         self._trace = hashlib.sha256()
 
     def add(self, step: Step) -> None:
-        sent = step.sent_bytes.tolist()
+        sent = step.sent_bytes[step.sent_bytes > 0].tolist()
         self.steps += 1
         self.episodes = step.episode + 1
         self.utility += step.utility
         self.collisions += step.collisions
-        self.messages += len(sent) - sent.count(0)
-        self.bytes += sum(sent)
+        self.messages += sum(math.ceil(size / MODEM_FRAME_BYTES) for size in sent) + step.control_frames
+        self.bytes += sum(sent) + step.control_bytes
+        if len(step.air_shares) == len(step.actions):
+            self._air = step.air_shares.astype(float) + (0 if self._air is None else self._air)
+        self.progress.add(step)
         self.perturbations += len(step.perturbations)
         self.blueprint_mismatches += blueprints_differ(step.blueprints)
         self._trace.update(struct.pack("<III", step.step, step.episode, step.observation_crc))
@@ -43,7 +51,14 @@ class Metrics:
 
     def figures(self) -> dict[str, Any]:
         counts = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return counts | {"trace_sha256": self._trace.hexdigest()}
+        del counts["progress"]
+        if self._air is not None:
+            duties = self._air / self.steps
+            counts |= {
+                "air_share": round(float(duties.sum()), 6),
+                "worst_duty": round(float(duties.max()), 6),
+            }
+        return counts | self.progress.figures() | {"trace_sha256": self._trace.hexdigest()}
 
 
 def write_summary(folder: Path, metrics: Metrics, seconds: float) -> None:

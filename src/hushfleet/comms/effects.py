@@ -78,7 +78,19 @@ RULES = (
         lambda s: s.protocol == "full",
         "under the `full` protocol, robots report at every step",
     ),
+    Rule(
+        Use.TRAIN,
+        "channel.link",
+        lambda s: not _in_warehouse(s),
+        "training in this world simulates loss, delay, range and jamming, but no modem",
+    ),
     # Policies
+    Rule(
+        TEAM,
+        "priors",
+        lambda s: _in_warehouse(s) and s.learning.algorithm != "ppo",
+        "warehouse robots always have the blueprint",
+    ),
     Rule(
         TEAM,
         "frozen_priors",
@@ -98,6 +110,13 @@ RULES = (
         "`learning.online` is false",
     ),
     # Learners. A user's own may read any key.
+    Rule(
+        Use.TRAIN,
+        "learning.prioritised learning.repair learning.recurrent learning.workers learning.replay"
+        " learning.target_rate learning.exploration learning.confusion learning.bit_cost",
+        _learner("ppo"),
+        "PPO does not read it",
+    ),
     Rule(Use.TRAIN, "learning.prioritised learning.repair", _learner("a3c", "qmix"), "it is for DQN"),
     Rule(Use.TRAIN, "learning.recurrent learning.reuse", _learner("dqn", "a3c"), "it is for QMIX"),
     Rule(
@@ -134,7 +153,6 @@ RULES = (
     Rule(Use.TRAIN, "learning.recurrent", _in_warehouse, "warehouse robots cannot run a recurrent policy"),
     # Bases
     Rule(Use.RUN, "slip action_noise", lambda s: s.base, "bases slip by `base.faults.wheel_slip`"),
-    Rule(Use.RUN, "dispatch_steps", lambda s: s.base, "no dispatcher withdraws a base's goal"),
     Rule(Use.RUN | Use.ROBOT, "processes", lambda s: s.base, "a base's nodes share no process"),
     Rule(Use.RUN | Use.ROBOT, "base.arena", _in_warehouse, "`map` says where a warehouse lies"),
     Rule(

@@ -27,11 +27,6 @@ def stack(parts: Sequence[Experience]) -> Experience:
     return Experience(*(np.array(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def transition_bytes(senses: Senses) -> int:
-    """On the air: two observations, an action, a reward and a flag."""
-    return 2 * math.prod(senses.shape) * np.dtype(senses.dtype).itemsize + 1 + 4 + 1
-
-
 def pack(experience: Experience) -> Transitions:
     return Transitions(
         experience.observations.reshape(-1).view(np.uint8),
@@ -42,17 +37,13 @@ def pack(experience: Experience) -> Transitions:
     )
 
 
-def unpack(sent: Transitions, senses: Senses, action_count: int) -> Experience | None:
-    """A teammate's transitions, or None if they could not have come from this world."""
-    count, width = len(sent.actions), math.prod(senses.shape)
-    size = count * width * np.dtype(senses.dtype).itemsize
-    sizes = (len(sent.observations), len(sent.next_observations), len(sent.rewards), len(sent.terminated))
-    if count == 0 or sizes != (size, size, count, count):
-        return None
-    both: np.ndarray = (
-        np.array([sent.observations, sent.next_observations]).view(senses.dtype).reshape(2, count, width)
-    )
-    possible = ((both >= 0) & (both < senses.categories) if senses.categories else np.isfinite(both)).all()
-    if not (possible and sent.actions.max() < action_count and np.isfinite(sent.rewards).all()):
-        return None
-    return Experience(both[0], sent.actions, sent.rewards, both[1], sent.terminated)
+def unpack(sent: Transitions, senses: Senses) -> Experience:
+    shape = len(sent.actions), math.prod(senses.shape)
+    before: np.ndarray = sent.observations.view(senses.dtype).reshape(shape)
+    after: np.ndarray = sent.next_observations.view(senses.dtype).reshape(shape)
+    return Experience(before, sent.actions, sent.rewards, after, sent.terminated)
+
+
+def transition_bytes(senses: Senses) -> int:
+    """On the air: two observations, an action, a reward and a flag."""
+    return 2 * math.prod(senses.shape) * np.dtype(senses.dtype).itemsize + 1 + 4 + 1

@@ -46,6 +46,7 @@ EXTERNAL = WorldParts("hushfleet.worlds.external:External")
 PROTOCOLS = {
     "none": "",
     "surprise": "",  # robots' memories decide when to speak
+    "periodic": "",  # in the warehouse
     "random": "hushfleet.comms.sharing:RANDOM",
     "full": "hushfleet.comms.sharing:FULL",
     "mandatory": "hushfleet.comms.sharing:MANDATORY",
@@ -57,6 +58,7 @@ LEARNERS = {
     "dqn": "hushfleet.learning.dqn_training:DqnTrainer",
     "qmix": "hushfleet.learning.qmix:QmixTrainer",
     "a3c": "hushfleet.learning.a3c:A3cTrainer",
+    "ppo": "hushfleet.sim.lone_training:PpoTrainer",
 }
 
 

@@ -12,6 +12,7 @@ from hushfleet.config.settings import Settings, suggestion
 
 FORMAT_VERSION = 1
 MAX_AGENTS = 2000
+MAX_DELAY = 1000
 
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -33,8 +34,11 @@ class Channel(Settings):
 
     bandwidth: int = Field(4, ge=1, le=1024)  # items in one broadcast; the `full` control is exempt
     window: int = Field(10, ge=1, le=1024)  # steps between broadcasts of transitions
+    link: Annotated[Literal["lora-sf7", "lora-sf9", "sik"], Word] | None = (
+        None  # without, no limit on the air
+    )
     loss: Share = 0.0  # drawn for each receiver
-    delay: int = Field(0, ge=0, le=1000)  # at 0, a broadcast is heard before the next step's action
+    delay: int = Field(0, ge=0, le=MAX_DELAY)  # at 0, a broadcast is heard before the next step's action
     range: float | None = Field(None, gt=0)  # metres
     jamming: list[tuple[int, int]] = Field(default_factory=list)  # [first step, step after the last]
 
@@ -86,7 +90,8 @@ class Faults(Settings):
     drift: float = Field(0.02, ge=0, le=0.2)  # the deviation of each wheel's true size, as a share
     pose_noise: float = Field(0.015, ge=0, le=0.5)  # metres, and radians
     scan_noise: float = Field(0.01, ge=0, le=0.5)  # metres
-    clock_skew: float = Field(0.0, ge=0, le=60)  # seconds between the earliest clock and the latest
+    clock_skew: float = Field(0.0, ge=0, le=1e6)  # seconds between the earliest clock and the latest
+    clock_drift: float = Field(0.0, ge=0, le=1000)  # ppm between the slowest clock and the fastest
     slow: float = Field(0.0, ge=0, lt=1)  # the share of its speed that one robot, drawn by the seed, lacks
 
 

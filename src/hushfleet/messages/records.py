@@ -123,6 +123,9 @@ class Step:
     sent_crcs: NDArray[np.uint32]
     observation_crc: int
     perturbations: list[str]
+    air_shares: Floats = empty(np.float32)
+    control_frames: int = 0
+    control_bytes: int = 0
 
 
 @dataclass(slots=True)

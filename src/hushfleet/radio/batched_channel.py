@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from hushfleet.config.scenario import Channel
-from hushfleet.messages.broadcast import HEADER_BYTES
 from hushfleet.radio.delay_queue import DelayQueue
 from hushfleet.radio.reception import reception
+from hushfleet.radio.sizes import frame_sizes
 from hushfleet.worlds.base import World
 
 
@@ -23,7 +23,8 @@ class BatchedChannel:
     def send(self, content: Any, payload_bytes: np.ndarray) -> None:
         """Each agent in each world broadcasts a payload of this size [agents, worlds], unless that is 0."""
         world, channel = self._world, self._channel
-        self.bytes += int(payload_bytes.sum() + HEADER_BYTES * np.count_nonzero(payload_bytes))
+        for size, count in zip(*np.unique(payload_bytes[payload_bytes > 0], return_counts=True), strict=True):
+            self.bytes += int(count) * sum(frame_sizes(int(size)))
         positions = np.zeros((world.batch, world.agents, 2))
         if channel.range is not None:
             positions[:] = [world.scene(index).positions.reshape(-1, 2) for index in range(world.batch)]

@@ -4,6 +4,7 @@ import numpy as np
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.messages.broadcast import SYMBOLS, Broadcast
+from hushfleet.messages.records import arrays_of
 from hushfleet.radio.report_codec import ReportCodec
 from hushfleet.radio.transition_codec import TransitionCodec
 from hushfleet.worlds import make_world
@@ -22,15 +23,23 @@ class PayloadCodec:
             self._codec = ReportCodec(scenario)
         else:
             world, channel = make_world(scenario), scenario.channel
-            most = max(channel.bandwidth, channel.window)
+            most = max(channel.bandwidth, channel.window)  # some protocols send a whole window
             self._codec = TransitionCodec(world.senses, world.action_count, most)
         self.most_bytes = self._codec.most_bytes
 
     def encode(self, broadcast: Broadcast) -> bytes:
         """Raises ValueError for a broadcast that no robot of this scenario could have sent."""
+        parts = arrays_of(broadcast.report), arrays_of(broadcast.transitions), [broadcast.symbol]
+        report, transitions, symbol = (any(map(len, arrays)) for arrays in parts)
+        if (
+            transitions or symbol
+            if isinstance(self._codec, ReportCodec)
+            else report or (transitions and symbol)
+        ):
+            raise ValueError("the broadcast is from another world or protocol")
         if isinstance(self._codec, ReportCodec):
             return self._codec.encode(broadcast.report)
-        if not len(broadcast.symbol):
+        if not symbol:
             return self._codec.encode(broadcast.transitions)
         if not _is_symbol(data := broadcast.symbol.tobytes()):
             raise ValueError(f"a broadcast has one symbol, from 1 to {SYMBOLS}")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_planner, make_robot, uses_planner
 from hushfleet.agents.shared_planner import SharedPlanner
@@ -13,6 +15,7 @@ from hushfleet.maps import Grid
 from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Step
+from hushfleet.radio.channel import longest_flight
 from hushfleet.sim.simulation import Simulation
 
 
@@ -36,7 +39,9 @@ class LockstepLoop:
         ]
         self.planner = SharedPlanner(make_planner(scenario)) if uses_planner(scenario) else None
         self.metrics = Metrics()
-        self._on_air: dict[int, dict[int, Broadcast]] = {}
+        self._on_air = np.empty(
+            (longest_flight(scenario), scenario.agents), object
+        )  # recent steps, in a ring
 
     def turns(self) -> Iterator[Turn]:
         while self.simulation.step < self.scenario.steps:
@@ -50,8 +55,10 @@ class LockstepLoop:
         """Every robot senses, hears and gets the blueprint that it needs."""
         self._beliefs: list[tuple[int, Belief]] = []
         for agent, seen in zip(self.agents, self.simulation.observe(), strict=True):
-            heard = zip(seen.heard_steps.tolist(), seen.heard_senders.tolist(), strict=True)
-            agent.observe(seen, [self._on_air[when][sender] for when, sender in heard])
+            senders, on_air = seen.heard_senders, self._on_air
+            agent.observe(
+                seen, on_air[seen.heard_steps % len(on_air), senders].tolist() if len(senders) else []
+            )
 
     def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
         assert self.planner is not None
@@ -63,13 +70,9 @@ class LockstepLoop:
     def act(self) -> Turn:
         simulation, step = self.simulation, self.simulation.step
         actions, broadcasts = zip(*[agent.act() for agent in self.agents], strict=True)
-        self._on_air[step] = sent = {
-            index: broadcast
-            for index, broadcast in enumerate(broadcasts)
-            if broadcast and not simulation.world.broken[index]
-        }
-        self._on_air.pop(step - 1 - self.scenario.channel.delay, None)
         grid = simulation.new_grid()
         record = simulation.advance(actions)
         self.metrics.add(record)
-        return Turn(record, list(sent.values()), self._beliefs, grid)
+        self._on_air[step % len(self._on_air)] = broadcasts
+        sent = self._on_air[step % len(self._on_air), record.sent_bytes > 0]
+        return Turn(record, sent.tolist(), self._beliefs, grid)

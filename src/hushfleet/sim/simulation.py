@@ -10,6 +10,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
 from hushfleet.messages.records import Action, Observation, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
+from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.channel import SimulatedChannel
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE, Outcome
@@ -47,7 +48,8 @@ class Simulation:
         self._began = 0
         self.changes: list[str] = []  # the perturbations of this step
         self._schedule = Schedule(scenario, self.world)
-        self._radio = SimulatedChannel(scenario.channel, scenario.agents, scenario.seed)
+        self._radio = SimulatedChannel(scenario)
+        self._scenario = scenario
         self._actions = np.full(scenario.agents, IDLE)
         self._outcome: Outcome | None = None
         self._final = np.empty((scenario.agents, 0), np.float32)
@@ -106,7 +108,8 @@ class Simulation:
         self._outcome = outcome = world.advance(self._actions[None])
         record = step_record(self.step, self.episode, scene, taken, outcome, self.changes)
         record.observation_crc = self._observation_crc
-        self._radio.send(self.step, record.sent_bytes.nonzero()[0], scene.positions.reshape(-1, 2))
+        record.sent_bytes = self._radio.send(self.step, record.sent_bytes, scene.positions.reshape(-1, 2))
+        record.air_shares = air_shares(self._scenario, record.sent_bytes)
         self._final = self._final[:, :0]
         if outcome.terminated[0] or outcome.truncated[0]:
             self._final = self._sense()

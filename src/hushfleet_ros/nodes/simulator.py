@@ -22,6 +22,7 @@ from hushfleet.worlds.base import IDLE
 from hushfleet_msgs.srv import Perturb
 from hushfleet_ros.fleet_node import RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.perturbation_request import perturbation_from
+from hushfleet_ros.stalls import StallReporter
 
 PATIENCE_S = 10.0
 FRAME_S = 0.05  # lockstep outruns any screen, so tools get at most one frame in this time
@@ -36,6 +37,7 @@ class SimulatorNode(FleetNode):
         self._simulation = Simulation(scenario)
         self._robots = robot_names(scenario)
         self._metrics = Metrics()
+        self._stalls = StallReporter(self)
         self._actions: dict[int, Action] = {}
         self._injections: list[tuple[Perturbation, Future]] = []
         self._written = -1 if recorded else scenario.steps  # steps in the bag; -1 until it is open
@@ -107,6 +109,7 @@ class SimulatorNode(FleetNode):
             self._open_step()
         self._steps.publish(encode(step))
         self._metrics.add(step)
+        self._stalls.check(self._metrics.progress)
         if self._ended - self._drawn > FRAME_S or self._scenario.rate:
             self._drawn = self._ended
             now = step.step * self._scenario.step_ns
