@@ -62,7 +62,7 @@ def _close_those_with_detours(
         closed[place] = True
         around = [beside for beside in neighbours[place] if beside != NO_VERTEX and not closed[beside]]
         for other in around[:-1]:
-            explore(neighbours, closed, around[-1], other, len(closed), search, DETOUR_SEARCH)
+            explore(neighbours, closed, around[-1], other, len(closed), search)
             if search.hops[other] == UNSEEN:
                 closed[place] = False
                 break
@@ -71,7 +71,9 @@ def _close_those_with_detours(
 def _wall(layout: Layout, places: Places) -> Layout | None:
     """Walls that plainly cut the map are left out here, or on a large map no long run would ever fit."""
     closed = layout.closed.copy()
-    _close_those_with_detours(layout.roadmap.neighbours, closed, places, new_search(len(closed)))
+    _close_those_with_detours(
+        layout.roadmap.neighbours, closed, places, new_search(len(closed), DETOUR_SEARCH)
+    )
     return replace(layout, closed=closed) if closed[places].any() else None
 
 
