@@ -37,7 +37,7 @@ def save(folder, pixels=SHADES, **changes):
         (np.dstack([SHADES] * 3), {}),
         (SHADES.astype(np.uint16) * 257, {}),
         (np.array([[0, 205, 255], [1, 25, 155]], np.uint8), {"negate": 1}),
-        (np.array([[0, 255, 100], [0, 10, 50]], np.uint8), {"mode": "raw"}),
+        (np.array([[0, 255, 100], [0, 0, 10]], np.uint8), {"mode": "raw"}),
         (np.dstack([np.full_like(SHADES, 255), np.uint8(255) * np.array(FREE)]), {"mode": "scale"}),
     ],
 )

@@ -35,8 +35,7 @@ def following_gap(roadmap: Roadmap) -> float:
 
 def usual_stride(roadmap: Roadmap) -> float:
     """Metres a move: the shortest lane, but no less than both a metre and the median lane."""
-    tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
-    lengths = np.linalg.norm(roadmap.xy[tails] - roadmap.xy[roadmap.neighbours[tails, slots]], axis=1)
+    lengths = roadmap.lane_lengths()
     lengths = lengths[lengths > 0]
     return float(max(lengths.min(), min(np.median(lengths), 1.0))) if len(lengths) else 1.0
 
@@ -76,7 +75,8 @@ class _Graph:
         self._spacing = spacing
         self._points: list[complex] = (roadmap.xy @ (1, 1j)).tolist()
         self._labels: list[Hashable] = list(roadmap.labels or ())
-        self._drawn = len(roadmap)  # the vertices that the user drew come first, and others merge into them
+        self._names = {label: vertex for vertex, label in enumerate(self._labels)} | dict(roadmap.aliases)
+        # A later vertex merges into an earlier one, so those that the user drew stay where they are.
         self._into: dict[int, int] = {}
         self._lanes = {
             (tail, head)
@@ -164,17 +164,15 @@ class _Graph:
         exits: list[list[int]] = [[] for _ in kept]
         for tail, head in self._lanes:
             exits[number[tail]].append(number[head])
-        merged = {}
-        for vertex in range(self._drawn):
-            into = vertex
-            while into in self._into:
-                into = self._into[into]
-            if into != vertex:
-                merged[self._labels[vertex]] = number[into]
+        aliases = {}
+        for name, vertex in self._names.items():
+            while vertex in self._into:
+                vertex = self._into[vertex]
+            aliases[name] = number[vertex]
         xy = np.array([(self._points[vertex].real, self._points[vertex].imag) for vertex in kept])
         labels = tuple(self._labels[vertex] for vertex in kept)
         return Roadmap(
-            neighbour_table(exits), xy, np.zeros(len(kept), np.bool_), labels=labels, merged=merged
+            neighbour_table(exits), xy, np.zeros(len(kept), np.bool_), labels=labels, aliases=aliases
         )
 
     def _kept(self) -> list[int]:

@@ -1,19 +1,25 @@
 """Lane graphs: networkx graphs and GraphML files. Edges of a directed graph are one-way."""
 
+import logging
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
 from hushfleet.errors import InputError
 from hushfleet.files import read_text
+from hushfleet.maps.positions import other_unit, positions_of, ring
 from hushfleet.maps.roadmap import MAX_VERTICES, Roadmap, neighbour_table
 
 MAX_LANES_AT_NODE = 16
-MAX_METRES = 1e9
+_NAME_KEYS = ("name", "label")
+
+_log = logging.getLogger(__name__)
 
 
 def read_graphml(path: Path, cell_size: float) -> Roadmap:
@@ -41,30 +47,41 @@ def roadmap_from_graph(graph: Any, source: str, cell_size: float) -> Roadmap:
     neighbours = neighbour_table(
         [[vertex_of[to] for to in graph.adj[label] if to != label] for label in labels]
     )
-    nodes = [graph.nodes[label] for label in labels]
-    placed = any(key in node for node in nodes for key in ("x", "y", "pos"))
-    xy = _positions(nodes, labels, source) if placed else _ring(len(nodes), cell_size)
-    return Roadmap(neighbours, xy, np.zeros(len(labels), np.bool_), labels=labels, has_positions=placed)
+    nodes = {
+        label: {str(key).lower(): value for key, value in graph.nodes[label].items()} for label in labels
+    }
+    xy = positions_of(nodes, source)
+    unit = (
+        None if xy is None else other_unit(list(nodes.values()), xy, str(graph.graph.get("crs")), cell_size)
+    )
+    roadmap = Roadmap(
+        neighbours,
+        ring(len(labels), cell_size) if xy is None else xy,
+        np.zeros(len(labels), np.bool_),
+        labels=labels,
+        has_positions=xy is not None and not unit,
+        aliases=_names(nodes),
+    )
+    if not roadmap.has_positions:
+        fault = f"its positions are in {unit}" if unit else "its nodes have no positions"
+        _log.warning(f"{source}: {fault}, so the metres shown are made up; give nodes `x` and `y` in metres")
+    return _rescaled(roadmap, cell_size) if unit else roadmap
 
 
-def _ring(count: int, spacing: float) -> NDArray[np.float64]:
-    """Planning needs no positions; a ring gives displays something to draw."""
-    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-    return np.stack([np.cos(angles), np.sin(angles)], axis=1) * spacing * count / (2 * np.pi)
+def _names(nodes: dict[Any, dict[str, Any]]) -> dict[Hashable, int]:
+    """The names that an editor shows, but for those that several nodes share or that are a label."""
+    named = [
+        (str(node[key]).strip(), vertex)
+        for vertex, node in enumerate(nodes.values())
+        for key in _NAME_KEYS
+        if node.get(key)
+    ]
+    uses = Counter([name for name, _ in set(named)] + [str(label) for label in nodes])
+    return {name: vertex for name, vertex in named if uses[name] == 1}
 
 
-def _positions(nodes: list[Any], labels: tuple[Any, ...], source: str) -> NDArray[np.float64]:
-    xy = np.empty((len(nodes), 2))
-    for vertex, node in enumerate(nodes):
-        try:
-            x, y = node["pos"] if "pos" in node else (node["x"], node["y"])
-            xy[vertex] = np.asarray_chkfinite([float(x), float(y)])
-        except KeyError, TypeError, ValueError:
-            raise InputError(
-                f"{source}: node {labels[vertex]!r} has no position; give every node numbers `x` and `y`"
-            ) from None
-        if abs(xy[vertex]).max() > MAX_METRES:
-            raise InputError(
-                f"{source}: node {labels[vertex]!r} is over {MAX_METRES:g} m out; give `x` and `y` in metres"
-            )
-    return xy
+def _rescaled(roadmap: Roadmap, cell_size: float) -> Roadmap:
+    """The same drawing, with lanes of about that length."""
+    lengths = roadmap.lane_lengths()
+    scale = cell_size / np.median(lengths[lengths > 0]) if lengths.any() else 1.0
+    return replace(roadmap, xy=(roadmap.xy - roadmap.xy.min(axis=0)) * scale)

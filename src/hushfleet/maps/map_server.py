@@ -1,7 +1,7 @@
 """ROS `map_server` maps: a YAML file and the image that it names."""
 
 import math
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ MAX_PIXELS = 2**26
 # Map savers write this grey for unknown space, and the common `free_thresh: 0.25` would read it as free.
 UNKNOWN_GREY = 205
 _MODES = ("trinary", "scale", "raw")
+_YAML_1_1_TRUTHS = {"y": 1, "yes": 1, "on": 1, "n": 0, "no": 0, "off": 0}  # which map_server accepts
 
 
 def read_map_server(path: Path) -> Grid:
@@ -30,18 +31,19 @@ def read_map_server(path: Path) -> Grid:
     x, y, yaw = (_number(part, path, "origin", -1e9, 1e9) for part in settings["origin"])
     occupied_above = _number(settings["occupied_thresh"], path, "occupied_thresh", 0, 1)
     free_below = _number(settings["free_thresh"], path, "free_thresh", 0, occupied_above)
-    negate = _number(settings.get("negate", 0), path, "negate", 0, 1)
+    negate = settings.get("negate", 0)
+    negate = _number(_YAML_1_1_TRUTHS.get(str(negate).lower(), negate), path, "negate", 0, 1)
     mode = str(settings.get("mode") or "trinary").lower()
     if mode not in _MODES:
         raise InputError(f"{path}: `mode` is {mode!r}; use one of {', '.join(_MODES)}")
 
     grey, opaque = _read_image(path.parent / str(settings["image"]), path)
-    shades = np.arange(256)
     if mode == "raw":
-        is_free = shades / 100 < free_below
-    else:
-        is_free = (shades if negate else 255 - shades) / 255 < free_below
-        is_free[UNKNOWN_GREY] &= mode != "trinary"
+        return Grid((grey == 0) & opaque, resolution, (x, y, yaw))
+    # In float32, as map_server has it, since a shade may lie exactly on the threshold.
+    shades = np.arange(256, dtype=np.float32) / 255
+    is_free = (shades if negate else 1 - shades) <= np.float32(free_below)
+    is_free[UNKNOWN_GREY] &= mode != "trinary"
     return Grid(is_free[grey] & opaque, resolution, (x, y, yaw))
 
 
@@ -68,5 +70,10 @@ def _read_image(path: Path, named_by: Path) -> tuple[NDArray[np.uint8], NDArray[
             pixels = np.asarray(image.convert("RGBA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
+        beside = named_by.parent / PureWindowsPath(path).name
+        if isinstance(error, FileNotFoundError) and beside.is_file():
+            cause = (
+                f"{cause}, but a {beside.name} lies beside the YAML; if it is the one, write that name alone"
+            )
         raise InputError(f"{named_by}: `image` must name a whole PGM or PNG file; {path}: {cause}") from None
     return (pixels[..., :3].sum(axis=2, dtype=np.uint16) // 3).astype(np.uint8), pixels[..., 3] == 255

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hushfleet.errors import InputError
-from hushfleet.files import read_text
+from hushfleet.files import read_text, read_yaml
 from hushfleet.maps.grid import Grid
 from hushfleet.maps.roadmap import Roadmap
 from hushfleet.maps.text import WALLS, read_movingai_map, read_text_grid
@@ -15,7 +15,7 @@ MIN_CELL_SIZE, MAX_CELL_SIZE = 1e-6, 1e6  # positions are recorded as float32
 
 
 def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
-    """Load a file (`.map`, `.yaml`, `.graphml`, else a text grid), an inline text grid, a `Grid` or a graph.
+    """Load a file (see docs/maps.md), an inline text grid, a `Grid` or a graph.
 
     `cell_size` is in metres. A `map_server` map is coarsened to it (0.5 unless given), and a drawn
     grid is scaled to it (1 unless given).
@@ -34,9 +34,7 @@ def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
         return _join_cells(read_text_grid(source, "map", drawn_size), "map")
     if isinstance(source, str | Path):
         return _load_file(Path(source), cell_size)
-    from hushfleet.maps.lanes import roadmap_from_graph
-
-    return roadmap_from_graph(source, "lane graph", drawn_size)
+    return _join_nodes(source, "lane graph", drawn_size)
 
 
 def _load_file(path: Path, cell_size: float | None) -> Roadmap:
@@ -44,6 +42,14 @@ def _load_file(path: Path, cell_size: float | None) -> Roadmap:
     match path.suffix.lower():
         case ".map":
             return _join_cells(read_movingai_map(path, drawn_size), path)
+        case ".json" | ".geojson" | ".lif":
+            from hushfleet.maps.route_graphs import read_json_graph
+
+            return _join_nodes(read_json_graph(path), path, drawn_size)
+        case ".yaml" | ".yml" if "levels" in (content := read_yaml(path)):
+            from hushfleet.maps.route_graphs import read_rmf_graph
+
+            return _join_nodes(read_rmf_graph(path, content), path, drawn_size)
         case ".yaml" | ".yml":
             from hushfleet.maps.map_server import read_map_server
 
@@ -57,6 +63,12 @@ def _load_file(path: Path, cell_size: float | None) -> Roadmap:
             raise InputError(f"{path}: an image has no scale; give the map_server YAML file that names it")
         case _:
             return _join_cells(read_text_grid(read_text(path), str(path), drawn_size), path)
+
+
+def _join_nodes(graph: Any, source: str | Path, cell_size: float) -> Roadmap:
+    from hushfleet.maps.lanes import roadmap_from_graph
+
+    return roadmap_from_graph(graph, str(source), cell_size)
 
 
 def _join_cells(grid: Grid, source: str | Path, coarsen_to: float | None = None) -> Roadmap:

@@ -37,7 +37,7 @@ class Roadmap:
     vertex_at: NDArray[np.int32] | None = None  # [height, width], on a grid; NO_VERTEX on walls
     labels: tuple[Hashable, ...] | None = None  # on a lane graph
     has_positions: bool = True  # False if `xy` is made up, for drawing
-    merged: Mapping[Hashable, int] = field(default_factory=dict)  # labels that share another's vertex
+    aliases: Mapping[Hashable, int] = field(default_factory=dict)  # further names of vertices
 
     @classmethod
     def from_grid(cls, grid: Grid) -> Roadmap:
@@ -93,6 +93,10 @@ class Roadmap:
         assert self.cells is not None
         return list(self.cells[np.fromiter(vertices, np.int64)].tolist())
 
+    def lane_lengths(self) -> NDArray[np.float64]:
+        tails, slots = np.nonzero(self.neighbours != NO_VERTEX)
+        return np.linalg.norm(self.xy[tails] - self.xy[self.neighbours[tails, slots]], axis=1)
+
     def nearest(self, point: tuple[float, float]) -> int:
         """The vertex closest to a point of the map frame."""
         return int(np.argmin(((self.xy - point) ** 2).sum(axis=1)))
@@ -100,7 +104,7 @@ class Roadmap:
     @cached_property
     def _vertex_by_label(self) -> dict[str, int]:
         own = {label: vertex for vertex, label in enumerate(self.labels or ())}
-        return {_label_text(label): vertex for label, vertex in (own | dict(self.merged)).items()}
+        return {_label_text(label): vertex for label, vertex in (own | dict(self.aliases)).items()}
 
 
 def neighbour_table(exits: Sequence[Iterable[int]]) -> NDArray[np.int32]:

@@ -12,8 +12,9 @@ from hushfleet.maps.grid import Grid
 
 WALLS = "#@"
 MAX_CELLS = 2**24
-_MOVINGAI_FREE = ".GS"
+_MOVINGAI_FREE = ".GSE"  # the League of Robot Runners marks its stations `S` and `E`
 _MOVINGAI_WALLS = "@OTW"
+_KIVA_HEADER = re.compile(r"\s*\d+,\d+(\s+\d+){3}\s")
 _MOVINGAI_HEADER = re.compile(
     r"\s*type\s+\w+\s+(?P<sizes>(?:(?:height|width)\s+\d{1,9}\s+){2})map\b", re.IGNORECASE
 )
@@ -52,6 +53,10 @@ def read_text_grid(text: str, source: str, cell_size: float) -> Grid:
 
 def read_movingai_map(path: Path, cell_size: float) -> Grid:
     text = read_text(path)
+    if _KIVA_HEADER.match(text):
+        raise InputError(
+            f"{path}: this is a Kiva map; delete its first four lines and save it as a `.txt` grid"
+        )
     header = _MOVINGAI_HEADER.match(text)
     words = header["sizes"].lower().split() if header else []
     sizes = dict(zip(words[::2], map(int, words[1::2]), strict=True))

@@ -39,8 +39,9 @@ class WarehouseAdapter(WorldAdapter):
         self._taken: list[int] = []  # by the robots in sight
         self._signal = self._next_signal = rules.NO_SIGNAL
 
-        tails, slots = np.nonzero(roadmap.neighbours != NO_VERTEX)
-        lengths = np.linalg.norm(roadmap.xy[tails] - roadmap.xy[roadmap.neighbours[tails, slots]], axis=1)
+        if not roadmap.has_positions:
+            raise InputError("map: bases need to know where its nodes are; give each `x` and `y` in metres")
+        lengths = roadmap.lane_lengths()
         self._shortest, self._longest = float(lengths.min(initial=np.inf)), float(lengths.max(initial=0))
         needed = 2 * (self.base.radius + 2 * self.base.margin)
         if self._shortest < needed - 1e-9:
@@ -93,7 +94,7 @@ class WarehouseAdapter(WorldAdapter):
 
     def walls(self) -> Grid | None:
         path = None if "\n" in self._map else shipped.locate("maps", self._map)
-        if path and path.suffix.lower() in (".yaml", ".yml"):
+        if path and self._roadmap.grid and path.suffix.lower() in (".yaml", ".yml"):
             from hushfleet.maps.map_server import read_map_server
 
             return read_map_server(path)

@@ -1,5 +1,6 @@
 """The map as every robot knows it, and routes for one robot on it."""
 
+import logging
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +20,9 @@ from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
 GRID_BODY, LANE_BODY = 0.7, 0.4  # without a `base`: a robot's width, as a share of one step's distance
 DRIVING_SHARE = 0.7  # of a base's step; the rest is for turning
+UNUSED_SHARE = 0.1  # real maps have scraps of floor outside their walls
+
+_log = logging.getLogger(__name__)
 
 
 @kernel
@@ -119,4 +123,12 @@ def _load_floor(source: str | Path, cell_size: float | None, base: Base | None, 
         body = spacing = LANE_BODY * (cell_size or min(stride, 1.0))
     if roadmap.grid is None and roadmap.has_positions:
         roadmap = fit_lanes(roadmap, stride, spacing, MAX_VERTICES)
-    return Floor(roadmap, body)
+    floor = Floor(roadmap, body)
+    if len(floor.outskirts) > UNUSED_SHARE * len(roadmap):
+        surveyed = roadmap.grid and isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml")
+        mend = "; a gap is sure to stay open only if it is two cells wide, so lower `cell_size`"
+        _log.warning(
+            f"map: {len(floor.outskirts):,} of its {len(roadmap):,} places are cut off from the rest, "
+            f"and robots will not use them{mend if surveyed else ''}"
+        )
+    return floor
