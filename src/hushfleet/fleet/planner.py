@@ -28,6 +28,7 @@ class WarehousePlanner(Planner):
         self.roadmap = self._closed_map = floor.roadmap
         self._closed: set[int] = set()
         self._pathfinder = Pathfinder(floor)
+        self._following = floor.following
         self._goals = goals
         self._horizon = Checkpoints.of(self._scenario).horizon
         self._metres = np.vstack([floor.roadmap.xy, [np.nan, np.nan]]).astype(np.float32)  # last: NO_VERTEX
@@ -82,9 +83,9 @@ class WarehousePlanner(Planner):
         if not lifelong:
             # Looking a few steps ahead cannot undo a knot of parked robots, so plan to the end if possible.
             with suppress(InputError):  # a goal is cut off for now
-                if (whole := solve(problem, following=False, budget=ONE_SHOT_FACTOR * budget)).solved:
+                if (whole := solve(problem, following=self._following, budget=ONE_SHOT_FACTOR * budget)).solved:
                     return np.pad(whole.vertices, ((0, 0), (0, self._horizon)), mode="edge")
-        return solve(problem, following=False, horizon=self._horizon, budget=budget).vertices
+        return solve(problem, following=self._following, horizon=self._horizon, budget=budget).vertices
 
     def _roadmap(self, closed: set[int]) -> Roadmap:
         """The same object for as long as the same vertices are closed, since distances are cached by it."""

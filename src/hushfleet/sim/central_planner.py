@@ -25,6 +25,7 @@ class CentralTeam:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = warehouse_keys(scenario.model_copy(update={"channel": Channel.model_validate({})}))
         self.simulation = Simulation(self._scenario)
+        self.simulation.world.withdraw_goals()
         self._floor = floor_of(self._scenario)
         self._source = seeded_goals(self._scenario)
         self._planner = WarehousePlanner(self._scenario, self._source)
@@ -40,7 +41,7 @@ class CentralTeam:
         views = [observation.view for observation in observations]
         if observations[0].episode_step == 0:
             self._plan, self._goals = None, self._source(episode)
-        going = [may_go(view) for view in views]
+        going = [may_go(view, self._floor.following) for view in views]
         vertices = [view.target if go else view.vertex for view, go in zip(views, going, strict=True)]
         numbers = [
             self._goals.number_after(robot, view.goal_number, vertex)
