@@ -45,7 +45,7 @@ def test_symbols_win_a_signalling_game_in_training_and_between_robots(protocol, 
         for turn in LockstepLoop(scenario.model_copy(update=keys)).turns():
             metrics.add(turn.step)
         assert metrics.utility / metrics.steps == pytest.approx(expected, abs=0.05)
-        assert metrics.bytes == 7 * metrics.messages > 0
+        assert metrics.bytes == 9 * metrics.messages > 0  # a header and a tag of 8, and the symbol
 
 
 @pytest.mark.parametrize(("protocol", "channel"), [("none", {}), ("emergent-group", {"delay": 1})])

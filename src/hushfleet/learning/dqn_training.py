@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from hushfleet.comms.confusion import confusion
-from hushfleet.comms.experience import Experience, stack, transition_bytes
+from hushfleet.comms.experience import Experience, stack
 from hushfleet.comms.protocols import sharing_of
 from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
@@ -16,6 +16,7 @@ from hushfleet.learning.networks import initial_layers
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import CREDIT_WORLDS
 from hushfleet.learning.storage import Arrays
+from hushfleet.radio.transition_codec import TransitionCodec
 
 ROUND_STEPS = 200
 TEMPERATURE = 0.1  # turns scaled values into the probabilities that social influence compares
@@ -30,6 +31,7 @@ class DqnTrainer(IndependentTrainer):
         self.dqn = Dqn(self.start, self.encode, scenario, self.world, self.learning.device)
         self.network = self.dqn.network
         self._sharing = sharing_of(scenario)
+        self._codec = TransitionCodec(self.world.senses, self.world.action_count)
 
     def fresh_layers(self) -> tuple[Layers, int]:
         sizes = [self.encode.size, *self.learning.hidden, self.world.action_count]
@@ -85,9 +87,9 @@ class DqnTrainer(IndependentTrainer):
         self, policy: Policy, lived: Experience, surprising: np.ndarray, window: list[Experience]
     ) -> None:
         """Broadcasts are transitions [items, agents, worlds], with a mask of those that are really sent."""
-        scenario, size = self.scenario, transition_bytes(self.world.senses)
+        scenario, size = self.scenario, self._codec.size
         if surprising.any() and scenario.protocol == "surprise":
-            self.air.send((lived.pick(np.newaxis), surprising[np.newaxis]), size * surprising)
+            self.air.send((lived.pick(np.newaxis), surprising[np.newaxis]), size(1) * surprising)
         if self._sharing:
             window.append(lived)
         if self._sharing and len(window) == scenario.channel.window:
@@ -100,7 +102,7 @@ class DqnTrainer(IndependentTrainer):
             chosen = self._sharing.choose(past, levels, scenario.channel.bandwidth, self.random)
             sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
             self.air.send(
-                (sent, np.ones(chosen.shape, np.bool_)), np.full(surprising.shape, size * len(chosen))
+                (sent, np.ones(chosen.shape, np.bool_)), np.full(surprising.shape, size(len(chosen)))
             )
         for (sent, mask), reached in self.air.deliver():
             for memory, links in zip(self.dqn.memories, reached, strict=True):
