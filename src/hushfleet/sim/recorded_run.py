@@ -1,5 +1,6 @@
 """Running a scenario in this process, into a results folder."""
 
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -43,7 +44,7 @@ def run(
     with BagWriter(folder / BAG, scenario, robot_names(scenario)) as bag, ExitStack() as ending:
         for member in team.robots:
             ending.callback(member.keep, folder)
-        started = time.perf_counter()
+        started, stalled = time.perf_counter(), False
         for turn in team.turns():
             if turn.grid:
                 bag.write_map(views.occupancy(turn.grid, turn.step.step * scenario.step_ns))
@@ -54,6 +55,9 @@ def run(
             for robot, belief in turn.beliefs:
                 bag.write_belief(robot, belief)
             bag.write_step(turn.step, turn.broadcasts)
+            if news := team.metrics.progress.news(stalled):
+                stalled = not stalled
+                print(f"hushfleet: step {turn.step.step}: {news}", file=sys.stderr)
             if on_step:
                 on_step(turn.step)
         write_summary(folder, team.metrics, time.perf_counter() - started)
