@@ -6,9 +6,10 @@ from pydantic import Field, field_validator, model_validator
 
 from hushfleet.config.scenario import Learning, Scenario, Share
 from hushfleet.worlds.keys import EpisodeSteps
+from hushfleet.worlds.warehouse.order_keys import OrderKeys
 
 
-class WarehouseScenario(Scenario):
+class WarehouseScenario(OrderKeys, Scenario):
     """A place is a cell `[x, y]` on a grid, or a node's label on a lane graph."""
 
     map: str = "depot"
