@@ -74,15 +74,19 @@ class Atlas:
 
     def _start_afresh(self, goals: int) -> None:
         vertices = len(self.exits)
-        if goals * vertices > MAX_TABLE_ENTRIES:
-            raise InputError(
-                f"{goals:,} goals on {vertices:,} vertices is over the limit of {MAX_TABLE_ENTRIES:,} for "
-                "their product; use larger cells or fewer goals"
-            )
+        check_table_size(goals, vertices)
         self._row_of = {}
         if goals > len(self.distances):
             rows = max(goals, min(vertices, _KEPT_ENTRIES // vertices))
             self.distances = np.empty((rows, vertices + 1), np.uint16)
+
+
+def check_table_size(goals: int, vertices: int) -> None:
+    if goals * vertices > MAX_TABLE_ENTRIES:
+        raise InputError(
+            f"{goals:,} goals on {vertices:,} vertices is over the limit of {MAX_TABLE_ENTRIES:,} for "
+            "their product; use larger cells or fewer goals"
+        )
 
 
 class _Recent(threading.local):
