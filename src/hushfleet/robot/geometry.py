@@ -85,6 +85,7 @@ class Scan(NamedTuple):
     angle_increment: float
     range_min: float
     range_max: float
+    time_increment: float = 0.0  # seconds from one ray to the next
 
     @property
     def angles(self) -> np.ndarray:
