@@ -5,7 +5,7 @@ import pytest
 from robot.making import run_for, scenario, team_of
 from scipy.spatial.transform import Rotation
 
-from hushfleet.config.scenario import Base, Faults
+from hushfleet.config.base import Base, Faults
 from hushfleet.maps import Grid
 from hushfleet.messages.cdr import decode, encode
 from hushfleet.robot import ros_messages

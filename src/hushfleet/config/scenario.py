@@ -4,18 +4,16 @@ import math
 import sys
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
+from hushfleet.config.base import Base
 from hushfleet.config.perturbation import Perturbation
 from hushfleet.config.registry import LEARNERS, PROTOCOLS
-from hushfleet.config.settings import Settings, suggestion
+from hushfleet.config.settings import Settings, Share, Word, suggestion
 
 FORMAT_VERSION = 1
 MAX_AGENTS = 2000
 MAX_DELAY = 1000
-
-Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def _one_of(names: dict[str, str]) -> AfterValidator:
@@ -81,35 +79,6 @@ class Learning(Settings):
     online_batch: int = Field(64, ge=1, le=65_536)
     online_every: int = Field(1, ge=1)  # steps between updates
     online_exploration: Share = 0.05
-
-
-class Faults(Settings):
-    """What is wrong with simulated bases. Real robots ignore these keys."""
-
-    wheel_slip: float = Field(0.05, ge=0, le=0.5)  # the mean share of a wheel's travel that is lost
-    drift: float = Field(0.02, ge=0, le=0.2)  # the deviation of each wheel's true size, as a share
-    pose_noise: float = Field(0.015, ge=0, le=0.5)  # metres, and radians
-    scan_noise: float = Field(0.01, ge=0, le=0.5)  # metres
-    clock_skew: float = Field(0.0, ge=0, le=1e6)  # seconds between the earliest clock and the latest
-    clock_drift: float = Field(0.0, ge=0, le=1000)  # ppm between the slowest clock and the fastest
-    slow: float = Field(0.0, ge=0, lt=1)  # the share of its speed that one robot, drawn by the seed, lacks
-
-
-class Base(Settings):
-    """A round differential-drive base with an all-round laser. The defaults suit a TurtleBot3 Burger."""
-
-    radius: float = Field(0.11, gt=0, le=2)  # metres from the axle's middle to the farthest part
-    margin: float = Field(0.05, ge=0.01, le=1)  # what a lane must have clear on each side of the body
-    max_speed: float = Field(0.22, gt=0, le=3)
-    max_turn: float = Field(2.0, gt=0, le=10)
-    acceleration: float = Field(1.0, gt=0, le=20)  # the base must be able to brake this hard
-    turn_acceleration: float = Field(6.0, gt=0, le=100)
-    step_s: float = Field(3.5, ge=0.5, le=600)
-    timeout: float = Field(0.3, ge=0.1, le=5)  # seconds after which an input is stale
-    laser: tuple[float, float, float] = (-0.032, 0.0, 0.0)  # x, y and yaw in `base_link`
-    enable_stamped_cmd_vel: bool = True
-    arena: tuple[float, float, Annotated[float, Field(gt=0)]] = (0.0, 0.0, 2.0)  # spread: x, y, half-width
-    faults: Faults = Field(default_factory=Faults)
 
 
 class Scenario(Settings):

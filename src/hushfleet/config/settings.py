@@ -1,11 +1,14 @@
 """The base of everything that users configure, and how its errors are worded."""
 
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from hushfleet.errors import InputError
+
+Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def suggestion(word: str, choices: list[str]) -> str:

@@ -6,7 +6,7 @@ FOLDER = Path(__file__).parent
 
 
 def catalogue(kind: str) -> dict[str, Path]:
-    """The shipped `scenarios`, `maps` or `policies`."""
+    """The shipped `scenarios`, `maps`, `bases` or `policies`."""
     return {path.stem: path for path in sorted((FOLDER / kind).glob("*.*"))}
 
 
