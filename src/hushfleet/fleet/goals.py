@@ -12,7 +12,7 @@ from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.jobs import Pools, deal_jobs, episode_key, number_after, pools_of, station
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
-GOALS_AHEAD = 3
+GOALS_AHEAD = 8
 
 
 class Goals(Protocol):
