@@ -100,7 +100,7 @@ def test_a_radio_key_changes_the_weights_or_is_refused(protocol):
     assert disagreements(keys, changes, Use.TRAIN, weights) == []
 
 
-@pytest.mark.parametrize("protocol", ["none", "surprise", "full"])
+@pytest.mark.parametrize("protocol", ["none", "surprise", "periodic", "full"])
 def test_a_warehouse_key_changes_the_trace_or_is_refused(protocol):
     keys = FLOOR | {"protocol": protocol, "steps": 80, "perturbations": WALLS}
     changes = under("channel", CHANNEL) | {"period": 7, "dispatch_steps": 2, "learning.online": True}

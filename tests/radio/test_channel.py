@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hushfleet.config.scenario import Channel
+from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.radio.channel import SimulatedChannel
 
 IN_A_ROW = np.array([[0.0, 0], [1, 0], [2, 0], [5, 0]])
@@ -9,13 +9,13 @@ IN_A_ROW = np.array([[0.0, 0], [1, 0], [2, 0], [5, 0]])
 
 def deliveries(channel, steps, senders=(0, 1, 2, 3), seed=0):
     """(step heard, receiver, sender, step sent) when these robots send at every step."""
-    radio, heard = SimulatedChannel(channel, len(IN_A_ROW), seed), []
+    radio, heard = SimulatedChannel(Scenario(world="taxi", agents=4, seed=seed, channel=channel)), []
     for step in range(steps):
         for receiver, arrivals in enumerate(radio.arrivals(step)):
             heard += [
                 (step, receiver, int(sender), int(sent)) for sender, sent in zip(*arrivals, strict=True)
             ]
-        radio.send(step, np.array(senders), IN_A_ROW)
+        radio.send(step, 10 * np.isin(range(4), senders), IN_A_ROW)
     return heard
 
 

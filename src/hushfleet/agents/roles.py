@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hushfleet.config.registry import build, parts_of
-from hushfleet.config.scenario import Scenario
+from hushfleet.config.scenario import Channel, Faults, Scenario
 from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
@@ -15,6 +15,7 @@ from hushfleet.messages.records import Observation
 from hushfleet.radio.payloads import PayloadCodec
 
 _ROBOT_STREAM = 2
+_SIMULATED_NOISE = ("slip", "action_noise")
 
 
 class Decision(NamedTuple):
@@ -61,7 +62,14 @@ class Planner(ABC):
 
 
 def _as_robots_know_it(scenario: Scenario) -> Scenario:
-    return scenario.model_copy(update={"perturbations": []})
+    """Without what only a simulator is told. A robot does know its own modem."""
+    channel = Channel.model_validate(scenario.channel.model_dump(include={"bandwidth", "window", "link"}))
+    known: dict[str, Any] = {"perturbations": [], "channel": channel}
+    if scenario.base:
+        known["base"] = scenario.base.model_copy(update={"faults": Faults.model_validate({})})
+    fields = type(scenario).model_fields
+    known |= {key: fields[key].default for key in _SIMULATED_NOISE if key in fields}
+    return scenario.model_copy(update=known)
 
 
 def make_robot(scenario: Scenario, index: int, goals: Any = None) -> Robot:

@@ -8,6 +8,8 @@ from hushfleet.agents.roles import Planner
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.records import arrays_of
 
+KEPT = 64  # a robot that missed news asks later for what the others had
+
 
 class SharedPlanner(Planner):
     """It answers as the planner that it wraps would, so nothing passes between the robots that ask it."""
@@ -15,14 +17,16 @@ class SharedPlanner(Planner):
     def __init__(self, planner: Planner) -> None:
         self.roadmap = planner.roadmap
         self._planner = planner
-        self._step = -1
         self._planned: dict[tuple, Blueprint] = {}
+        self._last: tuple[Knowledge, Blueprint] | None = None
 
     def plan(self, knowledge: Knowledge) -> Blueprint:
-        if knowledge.step != self._step:
-            self._step, self._planned = knowledge.step, {}
+        if self._last and self._last[0] is knowledge:
+            return self._last[1]
         numbers = (getattr(knowledge, member.name) for member in fields(knowledge))
         key = (*filter(np.isscalar, numbers), *(array.tobytes() for array in arrays_of(knowledge)))
-        if key not in self._planned:
-            self._planned[key] = self._planner.plan(knowledge)
-        return self._planned[key]
+        self._planned[key] = blueprint = self._planned.pop(key, None) or self._planner.plan(knowledge)
+        if len(self._planned) > KEPT:
+            del self._planned[next(iter(self._planned))]
+        self._last = knowledge, blueprint
+        return blueprint

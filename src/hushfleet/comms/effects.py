@@ -47,7 +47,7 @@ def _in_warehouse(scenario: Scenario) -> bool:
 
 def _ranks_items(scenario: Scenario) -> bool:
     if _in_warehouse(scenario):
-        return scenario.protocol != "full"  # a silent robot plans from the report that it would have sent
+        return scenario.protocol != "full"
     return bool((sharing := sharing_of(scenario)) and not sharing.sends_all)
 
 
@@ -57,9 +57,8 @@ RULES = (
     Rule(ANY, "map_seed", lambda s: s.size is None, "only a map that `size` generates has a seed"),
     Rule(ANY, "stations", lambda s: s.goals is not None, "with `goals`, none are drawn"),
     Rule(ANY, "dispatch_steps", lambda s: not s.lifelong, "a one-shot goal is never withdrawn"),
-    # The radio. Silent warehouse robots still space their checkpoints by the loss and the delay.
-    Rule(TEAM, "channel", lambda s: s.protocol == "none" and not _in_warehouse(s), "`protocol` is `none`"),
-    Rule(TEAM, "channel.range channel.jamming", lambda s: s.protocol == "none", "`protocol` is `none`"),
+    # The radio
+    Rule(TEAM, "channel period", lambda s: s.protocol == "none", "`protocol` is `none`"),
     Rule(
         TEAM,
         "channel.window",
@@ -86,10 +85,16 @@ RULES = (
     ),
     # Policies
     Rule(
-        TEAM,
+        Use.TRAIN,
         "priors",
         lambda s: _in_warehouse(s) and s.learning.algorithm != "ppo",
         "warehouse robots always have the blueprint",
+    ),
+    Rule(
+        Use.RUN | Use.ROBOT,
+        "priors",
+        lambda s: _in_warehouse(s) and s.policy in ("local", "random", "warehouse"),
+        "this `policy` has no form without them",
     ),
     Rule(
         TEAM,
@@ -236,11 +241,11 @@ def _idle(scenario: Scenario, use: Use, rules: Iterable[Rule]) -> list[_Idle]:
 
 
 def _as_shipped(scenario: Scenario, idle: _Idle) -> bool:
-    """A shipped scenario's `learning` values are its defaults, so that `--set` can change its learner."""
+    """A shipped scenario's values are its defaults, so that `--set` can change its learner or protocol."""
     section, _, key = idle.key.partition(".")
-    if section != "learning" or scenario.name not in shipped.catalogue("scenarios"):
+    if section not in ("learning", "channel") or scenario.name not in shipped.catalogue("scenarios"):
         return False
-    return bool(getattr(load_scenario(scenario.name).learning, key) == idle.value)
+    return bool(getattr(getattr(load_scenario(scenario.name), section), key) == idle.value)
 
 
 def _among(key: str, names: Iterable[str]) -> bool:

@@ -42,8 +42,3 @@ def unpack(sent: Transitions, senses: Senses) -> Experience:
     before: np.ndarray = sent.observations.view(senses.dtype).reshape(shape)
     after: np.ndarray = sent.next_observations.view(senses.dtype).reshape(shape)
     return Experience(before, sent.actions, sent.rewards, after, sent.terminated)
-
-
-def transition_bytes(senses: Senses) -> int:
-    """On the air: two observations, an action, a reward and a flag."""
-    return 2 * math.prod(senses.shape) * np.dtype(senses.dtype).itemsize + 1 + 4 + 1

@@ -1,70 +1,87 @@
-"""When robots speak and when they replan. It follows from the scenario, so it is common knowledge."""
+"""When robots speak and when they replan. It follows from the scenario and the pace that they agree on."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from functools import lru_cache
+from typing import NamedTuple
 
-from hushfleet.errors import InputError
-from hushfleet.planning.solving import MAX_HORIZON
+from hushfleet.radio.air_time import Slots
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
-REFRESH_STEPS = 12  # at least this many between the replans that need no news
-LOOKAHEAD = 12  # steps that a blueprint reaches past its last use, so that it leads into no trap
-ROBOTS_PER_PERIOD_STEP = 8  # news comes faster in a larger fleet, and each replan costs more
-MAX_DEFAULT_PERIOD = 12
-MISSED_REPORTS = 0.1  # how many of a roll call's deliveries may be expected to fail
-MAX_REPEATS = 12
+REFRESH_STEPS = 12  # a lifelong blueprint is followed for no longer
+LOOKAHEAD = 12  # steps that a blueprint reaches past its last use
+PERIOD = 6
+PERIODIC_PERIOD = 12
+LARGE_FLEET = 300  # above it, replans cost so much that they are made only every REFRESH_STEPS
+LEAST_LEAD = 2  # a step for a report to arrive, and one to signal the new blueprint's first move
+ECHOES_IN_STEP = 4
 
 
-def _rounded_up(step: int, period: int) -> int:
-    return -(-step // period) * period
+class Pace(NamedTuple):
+    """What the fleet has measured of its radio."""
+
+    echoes: int = 0  # how many robots repeat a checkpoint's news
+    delay: int = 0  # steps by which broadcasts are late
+    steady: int = 0  # checkpoints with news since `echoes` last changed
 
 
-@dataclass(frozen=True, slots=True)
-class Checkpoints:
-    """Blueprints start only at *checkpoints*, every `period` steps.
+class Checkpoints(NamedTuple):
+    """News takes effect only at *checkpoints*, every `period` steps.
 
-    Robots plan one step before a checkpoint, to signal their first move. A report is sent at each of the
-    `repeats` steps from which it can still arrive by then: the checkpoint's *window*.
+    `lead` steps before one, robots have a round of slots to report in. Then come the steps for echoes.
     """
 
     period: int
-    repeats: int
+    lead: int
+    round_steps: int
+    echo_steps: int
     delay: int
 
     @classmethod
-    def of(cls, scenario: WarehouseScenario) -> Self:
-        links, channel = scenario.agents * (scenario.agents - 1), scenario.channel
-        enough = (n for n in range(1, MAX_REPEATS) if links * channel.loss**n <= MISSED_REPORTS)
-        repeats = next(enough, MAX_REPEATS)
-        by_size = min(-(-scenario.agents // ROBOTS_PER_PERIOD_STEP), MAX_DEFAULT_PERIOD)
-        wanted = 1 if scenario.protocol == "full" else scenario.period or by_size
-        # No blueprint may change between a window's opening and its checkpoint, or forecasts would fail.
-        checkpoints = cls(max(wanted, channel.delay + repeats), repeats, channel.delay)
-        if checkpoints.horizon > MAX_HORIZON:  # a long delay makes it one period and one lead
-            raise InputError(
-                f"{scenario.name}: channel.delay: warehouse robots plan at most {MAX_HORIZON:,} steps ahead,"
-                f" which must hold two delays; set channel.delay={(MAX_HORIZON - 1) // 2 - repeats} or less"
-            )
-        return checkpoints
+    def of(cls, scenario: WarehouseScenario) -> Checkpoints:
+        """On a radio that loses and delays nothing, which is what a fleet first assumes."""
+        usual = REFRESH_STEPS if scenario.agents > LARGE_FLEET else PERIOD
+        period = {"full": 1, "none": usual, "periodic": scenario.period or PERIODIC_PERIOD}.get(
+            scenario.protocol
+        )
+        return _checkpoints(period or scenario.period or usual, Slots(scenario).round_steps, 0, 0)
 
-    @property
-    def lead(self) -> int:
-        """Steps from a window's opening to its checkpoint."""
-        return self.delay + self.repeats + 1
+    def at(self, pace: Pace) -> Checkpoints:
+        return _checkpoints(self.period, self.round_steps, pace.echoes, pace.delay)
 
     @property
     def refresh(self) -> int:
-        return _rounded_up(REFRESH_STEPS, self.period)
+        return REFRESH_STEPS
 
     @property
     def horizon(self) -> int:
-        return self.refresh + max(self.lead, LOOKAHEAD)
+        return REFRESH_STEPS + LOOKAHEAD
 
-    def first_to_open(self, step: int) -> int:
-        """The first checkpoint whose window opens at this step or later."""
-        return _rounded_up(step + self.lead, self.period)
+    @property
+    def hop(self) -> int:
+        """The most steps from having something to say to being heard."""
+        return self.round_steps + self.delay
 
-    def open_at(self, step: int) -> int | None:
-        """The checkpoint whose window holds this step, if any does."""
-        checkpoint = _rounded_up(step + self.delay + 2, self.period)
-        return checkpoint if step >= checkpoint - self.lead else None
+    def served_by(self, step: int) -> int:
+        """The checkpoint that a broadcast at this step is for."""
+        return step + LEAST_LEAD + (-step - LEAST_LEAD) % self.period
+
+    def is_for_reports(self, step: int) -> bool:
+        return 0 <= self.lead - (self.served_by(step) - step) < self.round_steps
+
+    def is_for_echoes(self, step: int) -> bool:
+        return 0 <= self.served_by(step) - step - LEAST_LEAD - self.delay < self.echo_steps
+
+    def may_renew(self, step: int) -> bool:
+        """Blueprints are renewed at checkpoints, and between those that are far apart."""
+        return step % self.period % REFRESH_STEPS == 0
+
+    def next_renewal(self, step: int) -> int:
+        return step + min(REFRESH_STEPS, self.period - step % self.period)
+
+
+@lru_cache(maxsize=1024)
+def _checkpoints(period: int, round_steps: int, echoes: int, delay: int) -> Checkpoints:
+    echo_steps = math.ceil(echoes / ECHOES_IN_STEP)
+    lead = LEAST_LEAD + round_steps - 1 + delay + (echo_steps + delay if echoes else 0)
+    # A forecast holds only if no news changes the blueprint between the report and its checkpoint.
+    return Checkpoints(max(period, lead - 1), lead, round_steps, echo_steps, delay)

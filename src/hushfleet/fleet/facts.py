@@ -1,7 +1,8 @@
-"""The facts that robots share. They merge in any order, and a repeat changes nothing."""
+"""The facts that members share. A checkpoint's news is a set of them, so order and repeats change nothing."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from enum import IntEnum, auto
+from itertools import accumulate, batched
 from typing import NamedTuple
 
 import numpy as np
@@ -11,79 +12,83 @@ from hushfleet.messages.broadcast import Report
 Place = tuple[int, int]  # a vertex and a goal number
 
 
-class Facts(NamedTuple):
-    """A `Report` in plain values."""
+class Kind(IntEnum):
+    """Of each, the fact's subject and then its value."""
 
-    place: Place | None
-    cells: dict[int, int]  # for how long each vertex is to be taken as closed; 0 if it is open
-    digest: int | None = None
-    roll_call: bool = False
-
-    def as_report(self) -> Report:
-        return Report(
-            np.array(self.place or (), np.uint16),
-            np.array(list(self.cells), np.uint16),
-            np.array(list(self.cells.values()), np.uint16),
-            np.array([] if self.digest is None else [self.digest], np.uint16),
-            np.ones(int(self.roll_call), np.bool_),
-        )
-
-    @classmethod
-    def of(cls, report: Report) -> Facts:
-        """Of a report that is sound."""
-        place, cells, digest = report.place.tolist(), report.cells.tolist(), report.digest.tolist()
-        return cls(
-            (place[0], place[1]) if place else None,
-            dict(zip(cells, report.closed_for.tolist(), strict=True)) if cells else {},
-            digest[0] if digest else None,
-            True in report.roll_call.tolist(),
-        )
+    LAG = auto()  # a robot; by how many steps it will be behind its blueprint
+    PLACE = auto()  # a robot; its `Place`
+    CELL = auto()  # a vertex; for how many steps to take it as closed, or 0 if it is open
+    ROLL_CALL = auto()
+    ECHOES = auto()  # the number that a member proposes
+    DELAY = auto()  # likewise
+    NOTE = auto()  # a member; bytes that only the attachment's owner understands
 
 
-def is_sound(report: Report, vertices: int) -> bool:
-    """Whether a robot on a map of that size could have sent it."""
-    return (
-        len(report.place) in (0, 2)
-        and len(report.cells) == len(report.closed_for)
-        and max(len(report.digest), len(report.roll_call)) <= 1
-        and max(report.place[:1].tolist() + report.cells.tolist(), default=0) < vertices
+class Fact(NamedTuple):
+    kind: Kind
+    subject: int = 0
+    value: tuple[int, ...] = ()
+
+
+type News = frozenset[Fact]
+NO_NEWS: News = frozenset()
+
+
+def by_kind(facts: Iterable[Fact]) -> dict[Kind, dict[int, tuple[int, ...]]]:
+    """Values by subject, in ascending order. Where two facts disagree, the greater stands."""
+    found: dict[Kind, dict[int, tuple[int, ...]]] = {kind: {} for kind in Kind}
+    for kind, subject, value in sorted(facts):
+        found[kind][subject] = value
+    return found
+
+
+def notes_in(facts: Iterable[Fact]) -> list[tuple[int, bytes]]:
+    return sorted((member, bytes(value)) for kind, member, value in facts if kind is Kind.NOTE)
+
+
+def report_of(sender: int, own: News, relayed: News = NO_NEWS) -> Report:
+    if not (own or relayed):
+        return Report()
+    mine, theirs, both = by_kind(own), by_kind(relayed - own), by_kind(own | relayed)
+    notes = notes_in(own | relayed)
+    return Report(
+        place=np.array(mine[Kind.PLACE].get(sender, ()), np.uint16),
+        cells=np.array(list(mine[Kind.CELL]), np.uint16),
+        closed_for=np.array([steps for (steps,) in mine[Kind.CELL].values()], np.uint16),
+        roll_call=np.ones(len(both[Kind.ROLL_CALL]), np.bool_),
+        lag=np.array(mine[Kind.LAG].get(sender, ()), np.uint8),
+        echoes=np.array(list(both[Kind.ECHOES])[-1:], np.uint8),
+        delay=np.array(list(both[Kind.DELAY])[-1:], np.uint8),
+        note_members=np.array([member for member, _ in notes], np.uint16),
+        note_lengths=np.array([len(note) for _, note in notes], np.uint8),
+        note_bytes=np.frombuffer(b"".join(note for _, note in notes), np.uint8),
+        relayed_lags=_rows(theirs[Kind.LAG]),
+        relayed_places=_rows(theirs[Kind.PLACE]),
+        relayed_cells=_rows(theirs[Kind.CELL]),
     )
 
 
-@dataclass(slots=True)
-class News:
-    """All that was said for one checkpoint."""
+def facts_in(sender: int, report: Report) -> News:
+    """Of a report that is sound."""
+    facts = [Fact(Kind.LAG, sender, (lag,)) for lag in report.lag.tolist()]
+    if len(report.place):
+        facts.append(Fact(Kind.PLACE, sender, tuple(report.place.tolist())))
+    cells = zip(report.cells.tolist(), report.closed_for.tolist(), strict=True)
+    facts += [Fact(Kind.CELL, vertex, (steps,)) for vertex, steps in cells]
+    facts += [Fact(Kind.ROLL_CALL)] * len(report.roll_call)
+    facts += [Fact(Kind.ECHOES, echoes) for echoes in report.echoes.tolist()]
+    facts += [Fact(Kind.DELAY, delay) for delay in report.delay.tolist()]
+    lengths, text = report.note_lengths.tolist(), report.note_bytes.tolist()
+    for member, length, end in zip(report.note_members.tolist(), lengths, accumulate(lengths), strict=True):
+        facts.append(Fact(Kind.NOTE, member, tuple(text[end - length : end])))
+    for kind, flat, width in (
+        (Kind.LAG, report.relayed_lags, 2),
+        (Kind.PLACE, report.relayed_places, 3),
+        (Kind.CELL, report.relayed_cells, 2),
+    ):
+        facts += [Fact(kind, row[0], row[1:]) for row in batched(flat.tolist(), width, strict=True)]
+    return frozenset(facts)
 
-    places: dict[int, Place] = field(default_factory=dict)  # by robot
-    cells: dict[int, int] = field(default_factory=dict)
-    roll_call: bool = False
 
-    def merge(self, sender: int, facts: Facts) -> None:
-        # Where two facts disagree the greater stands, which no order of arrival can change.
-        if facts.place:
-            self.places[sender] = max(facts.place, self.places.get(sender, facts.place))
-        for vertex, steps in facts.cells.items():
-            self.cells[vertex] = max(steps, self.cells.get(vertex, 0))
-        self.roll_call |= facts.roll_call
-
-
-class Ledger:
-    """News for the checkpoints to come, and the closed vertices that earlier news left."""
-
-    def __init__(self) -> None:
-        self.news: defaultdict[int, News] = defaultdict(News)
-        self.closed_until: dict[int, int] = {}
-        self.roll_called = False  # for the next checkpoint
-
-    def drop_news(self) -> None:
-        self.news.clear()
-        self.roll_called = False
-
-    def settle(self, checkpoint: int) -> News:
-        """Take in a checkpoint's news. At a roll call, nothing that was known before it counts."""
-        news = self.news.pop(checkpoint, None) or News()
-        ends = {} if self.roll_called else self.closed_until
-        self.roll_called = news.roll_call
-        ends |= {vertex: checkpoint + steps for vertex, steps in news.cells.items()}
-        self.closed_until = {vertex: end for vertex, end in ends.items() if end > checkpoint}
-        return news
+def _rows(values: dict[int, tuple[int, ...]]) -> np.ndarray:
+    return np.array([(subject, *value) for subject, value in values.items()], np.uint16).ravel()

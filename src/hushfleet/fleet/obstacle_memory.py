@@ -9,17 +9,19 @@ MAX_MEMORY_FACTOR = 16
 
 
 class ObstacleMemory:
-    def __init__(self, memory: int, still_steps: int) -> None:
+    def __init__(self, memory: int) -> None:
         self.closed_until: dict[int, int] = {}
         self.unreported: set[int] = set()  # seen closed, or seen open against belief
         self._memory = memory
-        self._still_steps = still_steps
         self._closed_since: dict[int, int] = {}
         self._still_since: dict[int, int] = {}
 
-    def look(self, step: int, view: View, strangers: Iterable[int], believed: Collection[int]) -> bool:
+    def look(
+        self, step: int, view: View, strangers: Iterable[int], believed: Collection[int], still_steps: int
+    ) -> bool:
         """`strangers` are the robots in sight that the blueprint does not explain, and `believed` the
-        vertices that the team takes as closed. Returns whether a robot has just been given up for dead."""
+        vertices that the team takes as closed. Returns whether a robot has just been given up for dead,
+        which one is after `still_steps` with no signal."""
         still = [vertex for vertex in strangers if view.robots[vertex] == NO_VERTEX]
         if self._still_since:
             # That the blueprint happens to have a robot wait here too proves nothing.
@@ -35,7 +37,7 @@ class ObstacleMemory:
             vertex
             for vertex in still
             if vertex in self._closed_since
-            or step - self._still_since.setdefault(vertex, step) >= self._still_steps
+            or step - self._still_since.setdefault(vertex, step) >= still_steps
         ]
         discovery = any(vertex not in self._closed_since for vertex in dead)
         for vertex in (*view.closed, *dead):
@@ -49,12 +51,12 @@ class ObstacleMemory:
             self.closed_until = {vertex: end for vertex, end in self.closed_until.items() if end > step}
         return discovery
 
-    def hear(self, step: int, cells: dict[int, int]) -> None:
-        """Take in a checkpoint's news, so as to know an old obstacle at a glance."""
-        for vertex, closed_for in cells.items():
-            if closed_for:
-                self._closed_since.setdefault(vertex, step)
-            elif vertex not in self.unreported:
+    def hear(self, step: int, before: dict[int, int], now: dict[int, int]) -> None:
+        """Take in a change in the team's closures, so as to know an old obstacle at a glance."""
+        for vertex in now.keys() - before.keys():
+            self._closed_since.setdefault(vertex, step)
+        for vertex in before.keys() - now.keys() - self.unreported:
+            if before[vertex] > step + 1:  # it was seen open, and did not merely lapse
                 self._forget(vertex)
 
     def obstacles(self, believed: Collection[int]) -> set[int]:

@@ -1,13 +1,16 @@
 """One robot's own route: its part of the blueprint where it can, and a detour where it cannot."""
 
 from collections import deque
+from collections.abc import Iterator
 from enum import IntEnum
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from hushfleet.fleet.facts import Place
 from hushfleet.fleet.goals import Goals
+from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.right_of_way import may_go, signal_towards
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.records import View
@@ -17,6 +20,8 @@ from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
 RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
 NEARBY = 24  # a detour heeds robots on this many nearest vertices; those further off will have moved on
 HOLD_UP_STEPS = 2  # how much longer a robot that is held up expects to be
+WAY_IN = 20  # steps of its own route within which a robot looks for its blueprint
+NO_WAITS = 2**62  # a step by which every stop is due
 
 
 class Stop(NamedTuple):
@@ -63,26 +68,46 @@ class RouteFollower:
         self.route.clear()
         self.on_blueprint, self._routed_for = False, -1
 
-    def join(self, view: View, start: int, path: list[int]) -> None:
-        """Take up a blueprint's path from step `start`, if the present route leads to its beginning."""
-        way_in = [view.vertex]
-        for stop in self.route:
-            if stop.due > start:
-                break
-            way_in.append(stop.vertex)
-        if path[0] not in way_in:
-            self.on_blueprint = False
-            return
-        kept = len(way_in) - 1 - way_in[::-1].index(path[0])
+    def join(self, step: int, view: View, plan: IndexedBlueprint, obstacles: set[int], back: int = 0) -> bool:
+        """Take up the robot's path in a blueprint, if the present route leads to it and it is clear.
+
+        The two may meet at the place that is due next, somewhat later, or up to `back` steps earlier.
+        """
+        path, now = plan.path(self._robot), plan.row(step + 1)
+        meeting = self._meeting(view, path, now, back)
+        if meeting is None or (
+            obstacles and any(vertex in obstacles for vertex, _ in path[meeting[0] + 1 :])
+        ):
+            return False
+        row, kept = meeting
         while len(self.route) > kept:
             self.route.pop()
-        self.route.extend(Stop(path[t], start + t) for t in range(1, len(path)) if path[t] != path[t - 1])
+        self.route.extend(
+            Stop(path[t][0], plan.start + t)
+            for t in range(row + 1, len(path))
+            if path[t][0] != path[t - 1][0]
+        )
         self.on_blueprint, self.avoided, self._routed_for = True, set(), -1
+        return True
+
+    def _meeting(self, view: View, path: list[Place], now: int, back: int) -> tuple[int, int] | None:
+        """A row of the path, and the number of stops that lead to its place."""
+        stops_to: dict[Place, int] = {}
+        for place, stops in islice(self._ahead(view, NO_WAITS), WAY_IN):
+            if place == path[now]:
+                return now, stops
+            stops_to.setdefault(place, stops)
+        rows = (
+            *range(now + 1, min(now + WAY_IN // 2, len(path))),
+            *range(now - 1, max(now - back, 0) - 1, -1),
+        )
+        return next(((row, stops_to[path[row]]) for row in rows if path[row] in stops_to), None)
 
     def drive(self, step: int, view: View, obstacles: set[int], manoeuvre: Manoeuvre) -> int:
         """The world's action."""
         route = self.route
         ready = bool(route) and route[0].vertex == view.target and route[0].due <= step + 1
+        ready = ready and not (view.vertex == view.goal and self._goals.lifelong)  # a wait at a stop
         self._going = go = (
             ready
             and manoeuvre != Manoeuvre.WAIT
@@ -115,20 +140,32 @@ class RouteFollower:
                 return self._actions.code(go, signal_towards(self._exits[start], ahead.pop()))
         return self._actions.code(go, NO_SIGNAL)
 
+    def forecast(self, step: int, view: View, steps: int) -> list[Place]:
+        """The robot's place now and after each of so many steps, barring mishap. Call after `drive`."""
+        return [place for place, _ in islice(self._ahead(view, step, self._held_for()), steps + 1)]
+
     def promise(self, step: int, view: View, checkpoint: int) -> Place:
         """Where the robot will be at a checkpoint, barring mishap. It will go no further by then."""
-        vertex, number, goal = view.vertex, view.goal_number, view.goal
-        time = step + (not self._going) + HOLD_UP_STEPS * bool(self.waited)
-        for index, stop in enumerate(self.route):
-            time = max(time + 1, stop.due)
-            if time > checkpoint:
-                self.route[index] = Stop(stop.vertex, max(stop.due, checkpoint + 1))
-                break
-            vertex = stop.vertex
+        place, stops = next(islice(self._ahead(view, step, self._held_for()), checkpoint - step, None))
+        if stops < len(self.route):
+            self.route[stops] = Stop(self.route[stops].vertex, max(self.route[stops].due, checkpoint + 1))
+        return place
+
+    def _held_for(self) -> int:
+        return (not self._going) + HOLD_UP_STEPS * bool(self.waited)
+
+    def _ahead(self, view: View, step: int, held: int = 0) -> Iterator[tuple[Place, int]]:
+        """For each step from this one, the robot's place and the number of stops that it has passed."""
+        vertex, number, goal, stops = view.vertex, view.goal_number, view.goal, 0
+        route, lifelong = self.route, self._goals.lifelong
+        for time in count(step + 1):
+            yield (vertex, number), stops
+            stays = time <= step + held or (lifelong and vertex == goal)
+            if not stays and stops < len(route) and route[stops].due <= time:
+                vertex, stops = route[stops].vertex, stops + 1
             if vertex == goal:
                 number = self._goals.number_after(self._robot, number, vertex)
                 goal = self._goals.goal(self._robot, number)
-        return vertex, number
 
     def _reroute(self, view: View, path: list[int], obstacles: set[int]) -> None:
         if path[-1] == view.goal and self._goals.lifelong:

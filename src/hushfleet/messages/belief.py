@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hushfleet.messages.records import Floats, Ints, Shorts, empty
+from hushfleet.messages.records import Floats, Ints, Octets, Shorts, empty
 
 
 @dataclass(slots=True)
@@ -17,6 +17,8 @@ class Knowledge:
     vertices: Ints = empty(np.int32)
     goal_numbers: Shorts = empty(np.uint16)
     closed: Shorts = empty(np.uint16)
+    waits: Octets = empty(np.uint8)
+    attachment: Octets = empty(np.uint8)
 
 
 @dataclass(slots=True)

@@ -8,17 +8,22 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from hushfleet.messages.records import Floats, Ints, Shorts, empty
+from hushfleet.messages.records import Floats, Ints, Octets, Shorts, empty
 
 SYMBOLS = 6  # in a learned vocabulary, beside silence
+VERSION_HINTS, DIGEST_HASHES = 8, 61  # a digest is a version's remainder and a hash; with a lag, two bytes
+MOST_ECHOES = 12
+MOST_DELAY = 40  # steps
+MOST_NOTE_BYTES = 255
+MOST_ATTACHMENT_BYTES = 2**14
 
 
 @dataclass(slots=True)
 class Transitions:
-    observations: NDArray[np.uint8] = empty(np.uint8)
-    actions: NDArray[np.uint8] = empty(np.uint8)
+    observations: Octets = empty(np.uint8)
+    actions: Octets = empty(np.uint8)
     rewards: Floats = empty(np.float32)
-    next_observations: NDArray[np.uint8] = empty(np.uint8)
+    next_observations: Octets = empty(np.uint8)
     terminated: NDArray[np.bool_] = empty(np.bool_)
 
 
@@ -27,10 +32,14 @@ class Snapshot:
     age: int = 0
     vertices: Ints = empty(np.int32)
     goal_numbers: Shorts = empty(np.uint16)
-    goal_steps: NDArray[np.uint32] = empty(np.uint32)
+    waits: Octets = empty(np.uint8)
+    attachment: Octets = empty(np.uint8)
     closed: Shorts = empty(np.uint16)
     closed_for: NDArray[np.uint32] = empty(np.uint32)
-    roll_called: bool = False
+    roll_after: int = 0
+    echoes: int = 0
+    delay: int = 0
+    steady: int = 0
 
 
 @dataclass(slots=True)
@@ -40,13 +49,19 @@ class Report:
     closed_for: Shorts = empty(np.uint16)
     digest: Shorts = empty(np.uint16)
     roll_call: NDArray[np.bool_] = empty(np.bool_)
-    lag: int = 0
-    version: int = 0
-    lead: int = 0
-    echoes: int = 0
-    asks: Shorts = empty(np.uint16)
+    lag: Octets = empty(np.uint8)
+    early: int = 0
+    echoes: Octets = empty(np.uint8)
+    delay: Octets = empty(np.uint8)
+    note_members: Shorts = empty(np.uint16)
+    note_lengths: Octets = empty(np.uint8)
+    note_bytes: Octets = empty(np.uint8)
+    relayed_lags: Shorts = empty(np.uint16)
     relayed_places: Shorts = empty(np.uint16)
     relayed_cells: Shorts = empty(np.uint16)
+    version: NDArray[np.uint64] = empty(np.uint64)
+    unplanned: bool = False
+    asks: Shorts = empty(np.uint16)
     snapshot: Snapshot = field(default_factory=Snapshot)
 
 
@@ -56,4 +71,4 @@ class Broadcast:
     step: int
     transitions: Transitions = field(default_factory=Transitions)
     report: Report = field(default_factory=Report)
-    symbol: NDArray[np.uint8] = empty(np.uint8)
+    symbol: Octets = empty(np.uint8)

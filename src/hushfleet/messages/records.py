@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Shorts = NDArray[np.uint16]
+Octets = NDArray[np.uint8]
 
 
 def empty(dtype: type) -> Any:

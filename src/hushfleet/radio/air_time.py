@@ -14,6 +14,8 @@ GRID_STEP_S = 2.5
 DUTY_WINDOW_S = 3600  # a duty limit holds for any hour
 SLOT_BYTES = 20  # a robot's own report, in its frame, is seldom longer
 GUARD_S = 0.01  # between slots, for the error of the shared clock
+DUTY_USED = 0.8  # of the limit, by what can wait; the rest is for news
+FIRST_CREDIT_S, MOST_CREDIT_S = 1.0, 4.0
 MOST_ROUND_STEPS = 4  # a larger fleet shares slots, or its news would be too old
 SIK_BITS_PER_S = 64_000
 SIK_FRAMING_BYTES = 16
@@ -78,3 +80,17 @@ class Slots:
         """Seconds into the step, for a broadcast that takes so long. If it can, it ends within the step."""
         slot = self.number(robot) * self._step_s / self.per_step
         return max(min(slot, self._step_s - GUARD_S - seconds), 0.0)
+
+
+class DutyCredit:
+    """The time on the air that a radio has in hand. It is earned evenly, so no hour goes over the limit."""
+
+    def __init__(self, modem: Modem, step_s: float) -> None:
+        self._modem, self._earned_in_step = modem, DUTY_USED * modem.duty * step_s
+        self._seconds, self._step = FIRST_CREDIT_S, 0
+
+    def at(self, step: int) -> float:
+        return min(self._seconds + (step - self._step) * self._earned_in_step, MOST_CREDIT_S)
+
+    def spend(self, step: int, sent_bytes: int) -> None:
+        self._seconds, self._step = self.at(step) - self._modem.seconds_for(sent_bytes), step

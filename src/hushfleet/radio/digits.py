@@ -1,5 +1,6 @@
 """Small numbers packed as the digits of one large number, so that each takes only the bits that it needs."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 type Digit = tuple[int, int]  # a value, and how many values there could have been
@@ -40,3 +41,47 @@ class Unpacker:
             count += (base + self.take(base)) * weight
             weight *= base
         return count + self.take(base) * weight
+
+
+class Digits(ABC):
+    """A writer or a reader, so that one layout serves both.
+
+    Each call takes the value to write, and returns the value that was written or read.
+    """
+
+    @abstractmethod
+    def digit(self, value: int, base: int) -> int: ...
+
+    @abstractmethod
+    def _counted(self, value: int, base: int) -> int: ...
+
+    def flag(self, value: object) -> bool:
+        return bool(self.digit(bool(value), 2))
+
+    def count(self, value: int, usual: int, limit: int) -> int:
+        """A number that is usually below `usual`. Raises ValueError if it is not below `limit`."""
+        found = self.digit(value, limit) if limit <= usual else self._counted(value, usual)
+        if not 0 <= found < limit:
+            raise ValueError(f"a number is not from 0 to {limit - 1}")
+        return found
+
+
+class Writer(Digits):
+    def __init__(self) -> None:
+        self.digits: list[Digit] = []
+
+    def digit(self, value: int, base: int) -> int:
+        self.digits.append((value, base))
+        return value
+
+    def _counted(self, value: int, base: int) -> int:
+        self.digits += counted(value, base)
+        return value
+
+
+class Reader(Digits, Unpacker):
+    def digit(self, value: int, base: int) -> int:
+        return self.take(base)
+
+    def _counted(self, value: int, base: int) -> int:
+        return self.take_count(base)

@@ -17,10 +17,11 @@ class PayloadCodec:
     """It is also the one check of a broadcast: what it decodes, a robot of this scenario can take in."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._robots = scenario.agents
+        self._senders = scenario.agents
         self._codec: ReportCodec | TransitionCodec
         if isinstance(scenario, WarehouseScenario):
             self._codec = ReportCodec(scenario)
+            self._senders += 1  # the station
         else:
             world, channel = make_world(scenario), scenario.channel
             most = max(channel.bandwidth, channel.window)  # some protocols send a whole window
@@ -47,7 +48,7 @@ class PayloadCodec:
 
     def decode(self, data: bytes, sender: int, step: int) -> Broadcast | None:
         """None for bytes that `encode` could not have made."""
-        if not (0 <= sender < self._robots and len(data) <= self.most_bytes):
+        if not (0 <= sender < self._senders and len(data) <= self.most_bytes):
             return None
         if isinstance(self._codec, ReportCodec):
             report = self._codec.decode(data)

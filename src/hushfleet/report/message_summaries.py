@@ -15,18 +15,24 @@ from hushfleet.report.text import counted
 def summary_of(broadcast: Broadcast) -> str:
     report, transitions = broadcast.report, len(broadcast.transitions.actions)
     closed = int(np.count_nonzero(report.closed_for))
-    opened = len(report.cells) - closed
+    opened, lag = len(report.cells) - closed, int(report.lag.sum())
     parts = {
         f"{counted(closed, 'cell')} closed": closed,
         f"{counted(opened, 'cell')} open": opened,
         "my position": len(report.place),
+        f"{counted(lag, 'step')} late" if lag else "on time": len(report.lag),
         "roll call": len(report.roll_call),
+        "radio quality": len(report.echoes) + len(report.delay),
+        counted(len(report.note_members), "note"): len(report.note_members),
+        "teammates' news": len(report.relayed_lags) + len(report.relayed_places) + len(report.relayed_cells),
+        "request for a snapshot": len(report.asks),
+        "snapshot": len(report.snapshot.vertices),
         counted(transitions, "transition"): transitions,
     }
     for member in fields(broadcast):
         if isinstance(part := getattr(broadcast, member.name), np.ndarray):
             parts[member.name.replace("_", " ")] = len(part)
-    return ", ".join(words for words, said in parts.items() if said)
+    return ", ".join(words for words, said in parts.items() if said) or "digest" * len(report.digest)
 
 
 def summaries_of(run: Recording) -> dict[tuple[int, int], str]:

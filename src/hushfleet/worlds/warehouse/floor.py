@@ -63,6 +63,7 @@ class Floor:
         )  # whether a robot may enter a vertex that is being left
         self.actions = Actions(roadmap.neighbours.shape[1] + 1)
         self.exits: list[list[int]] = roadmap.neighbours.tolist()
+        self.search = new_search(len(roadmap))  # room that each search uses and leaves
         lanes = lane_matrix(roadmap.neighbours)
         # Sensors see both ways along a one-way lane.
         self.sight_lines = neighbour_table((lanes + lanes.T).tolil().rows)
@@ -82,7 +83,7 @@ class Pathfinder:
 
     def __init__(self, floor: Floor) -> None:
         self._links = floor.roadmap.neighbours
-        self._search = new_search(len(self._links))
+        self._search = floor.search
 
     def route(self, source: int, target: int, avoiding: set[int]) -> list[int]:
         """Both ends included. Empty if there is no way."""

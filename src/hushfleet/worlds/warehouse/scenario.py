@@ -25,7 +25,7 @@ class WarehouseScenario(OrderKeys, Scenario):
     stations: list[Any] | None = None  # where goals are drawn; anywhere, unless given
     slip: Share = 0.0
     dispatch_steps: int = Field(25, ge=1, le=2**31 - 1)  # between checks for a way to a goal
-    period: int | None = Field(None, ge=1, le=100)  # steps between checkpoints; by fleet size, unless given
+    period: int | None = Field(None, ge=1, le=100)  # steps between checkpoints; see `Checkpoints.of`
     planning_work: int = Field(600, ge=0, le=10**8)  # the solver's budget for each robot in a replan
     memory: int = Field(60, ge=1, le=4000)  # steps for which a cell that was seen closed is taken to be so
 
