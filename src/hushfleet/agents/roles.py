@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hushfleet.config.registry import build, parts_of
-from hushfleet.config.scenario import Channel, Faults, Scenario
+from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
@@ -66,7 +66,7 @@ def _as_robots_know_it(scenario: Scenario) -> Scenario:
     channel = Channel.model_validate(scenario.channel.model_dump(include={"bandwidth", "window", "link"}))
     known: dict[str, Any] = {"perturbations": [], "channel": channel}
     if scenario.base:
-        known["base"] = scenario.base.model_copy(update={"faults": Faults.model_validate({})})
+        known["base"] = scenario.base.model_copy(update={"faults": type(scenario.base.faults).model_validate({})})
     fields = type(scenario).model_fields
     known |= {key: fields[key].default for key in _SIMULATED_NOISE if key in fields}
     return scenario.model_copy(update=known)
