@@ -1,0 +1,1 @@
+"""Simulated bases on MuJoCo: wheels, contacts, lasers, a localiser, batteries and people."""

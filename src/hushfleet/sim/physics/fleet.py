@@ -1,0 +1,55 @@
+"""All that is physical on one floor."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hushfleet.config.base import Base
+from hushfleet.maps import Grid
+from hushfleet.robot.geometry import Point, Pose
+from hushfleet.sim.physics import people
+from hushfleet.sim.physics.body import Body
+from hushfleet.sim.physics.engine import Disc, Engine
+
+LONGEST_TICK_S = 0.075  # however late a call is, firmware and lasers act this often
+CHARGER_REACH_M = 0.25
+
+
+class PhysicalFleet:
+    def __init__(
+        self,
+        base: Base,
+        walls: Grid | None,
+        starts: Sequence[Pose],
+        random: np.random.Generator,
+        chargers: Sequence[Point] = (),
+    ) -> None:
+        wheel_sizes = 1 + base.faults.drift * random.standard_normal((len(starts), 2)).clip(-4, 4)
+        self.engine = engine = Engine(base, walls, wheel_sizes, base.faults.people)
+        for robot, start in enumerate(starts):
+            engine.place(robot, start)
+        self.bodies = [Body(engine, robot, base, own) for robot, own in enumerate(random.spawn(len(starts)))]
+        self.people = [
+            people.Person(engine, index, self.bodies, own)
+            for index, own in enumerate(random.spawn(base.faults.people))
+        ]
+        self._chargers = chargers
+
+    def advance(self, seconds: float) -> None:
+        for _ in range(ticks := math.ceil(seconds / LONGEST_TICK_S - 1e-6)):
+            for person in self.people:
+                person.walk(seconds / ticks)
+            for body in self.bodies:
+                body.drive(seconds / ticks)
+            self.engine.advance(seconds / ticks)
+            for body in self.bodies:
+                docked = any(math.dist(body.pose.point, at) < CHARGER_REACH_M for at in self._chargers)
+                body.sense(seconds / ticks, docked)
+
+    def has_room_for(self, disc: Disc, from_bases: float) -> bool:
+        """Whether it is clear of people, and this far from the middle of every base."""
+        x, y, radius = disc
+        return all(math.dist((x, y), body.pose.point) > radius + from_bases for body in self.bodies) and all(
+            abs(complex(x, y) - person.at) > radius + people.RADIUS_M for person in self.people
+        )
