@@ -90,7 +90,7 @@ def _add_base(spec: mujoco.MjSpec, name: str, base: Base, wheel_sizes: Sequence[
 
 
 def _add_walls(spec: mujoco.MjSpec, grid: Grid) -> None:
-    tiles = defaultdict(spec.worldbody.add_body)
+    tiles: dict[object, mujoco.MjsBody] = defaultdict(spec.worldbody.add_body)
     turned = np.cos(grid.origin[2] / 2), 0, 0, np.sin(grid.origin[2] / 2)
     for x, y, *half in wall_rectangles(grid).tolist():
         tile = tiles[(x // TILE_M, y // TILE_M) if max(half) < TILE_M / 2 else None]
