@@ -7,7 +7,17 @@ from hushfleet.agents.roles import Robot
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Action, Observation
+from hushfleet.radio.payloads import PayloadCodec
 from hushfleet.radio.sizes import frame_sizes
+
+
+def size_and_crc(codec: PayloadCodec, broadcast: Broadcast) -> tuple[int, int]:
+    """Of its frames and its payload. Zeros for one that no teammate would take, as with a reward of NaN."""
+    try:
+        payload = codec.encode(broadcast)
+    except ValueError:
+        return 0, 0
+    return sum(frame_sizes(len(payload))), zlib.crc32(payload)
 
 
 class Agent:
@@ -30,15 +40,11 @@ class Agent:
         return self._plan()
 
     def act(self) -> tuple[Action, Broadcast | None]:
-        action, broadcast, confusion, blueprint = self.robot.act()
-        size = crc = 0
-        if broadcast:
-            try:
-                payload = self.robot.codec.encode(broadcast)
-                size, crc = sum(frame_sizes(len(payload))), zlib.crc32(payload)
-            except ValueError:  # such as a reward that is not finite, which no teammate would take
-                broadcast = None
-        return Action(self._step, self._index, action, confusion, blueprint, size, crc), broadcast
+        action, broadcast, confusion, blueprint, goal = self.robot.act()
+        size, crc = size_and_crc(self.robot.codec, broadcast) if broadcast else (0, 0)
+        return Action(
+            self._step, self._index, action, confusion, blueprint, size, crc, goal
+        ), broadcast if size else None
 
     def _plan(self) -> bool:
         while knowledge := self.robot.plan_request():

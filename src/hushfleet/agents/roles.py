@@ -23,6 +23,7 @@ class Decision(NamedTuple):
     broadcast: Broadcast | None = None
     confusion: float = 0.0
     blueprint: int = 0  # the short id of the blueprint in force
+    goal: int = -1  # a vertex, if the robot has chosen it and the world does not know it
 
 
 class Robot(ABC):
@@ -66,7 +67,11 @@ def _as_robots_know_it(scenario: Scenario) -> Scenario:
     channel = Channel.model_validate(scenario.channel.model_dump(include={"bandwidth", "window", "link"}))
     known: dict[str, Any] = {"perturbations": [], "channel": channel}
     if scenario.base:
-        known["base"] = scenario.base.model_copy(update={"faults": type(scenario.base.faults).model_validate({})})
+        known["base"] = scenario.base.model_copy(
+            update={"faults": type(scenario.base.faults).model_validate({})}
+        )
+    if scenario.has_orders:
+        known["orders"] = []
     fields = type(scenario).model_fields
     known |= {key: fields[key].default for key in _SIMULATED_NOISE if key in fields}
     return scenario.model_copy(update=known)

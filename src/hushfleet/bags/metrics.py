@@ -24,23 +24,26 @@ def blueprints_differ(blueprints: np.ndarray) -> bool:
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, has_orders: bool = False) -> None:
+        self._has_orders = has_orders
         self.steps = self.episodes = self.collisions = self.messages = self.bytes = 0
-        self.perturbations = self.blueprint_mismatches = 0
+        self.perturbations = self.blueprint_mismatches = self.orders_placed = self.orders_done = 0
         self.utility = 0.0
         self.progress = Progress()
         self._air: np.ndarray | None = None  # for each robot, in steps
         self._trace = hashlib.sha256()
 
     def add(self, step: Step) -> None:
-        sent = step.sent_bytes[step.sent_bytes > 0].tolist()
+        sent = [*step.sent_bytes[step.sent_bytes > 0].tolist(), step.station_bytes]
         self.steps += 1
         self.episodes = step.episode + 1
         self.utility += step.utility
         self.collisions += step.collisions
         self.messages += sum(math.ceil(size / MODEM_FRAME_BYTES) for size in sent) + step.control_frames
         self.bytes += sum(sent) + step.control_bytes
-        if len(step.air_shares) == len(step.actions):
+        self.orders_placed += step.orders_placed
+        self.orders_done += step.orders_done
+        if len(step.air_shares) >= len(step.actions):
             self._air = step.air_shares.astype(float) + (0 if self._air is None else self._air)
         self.progress.add(step)
         self.perturbations += len(step.perturbations)
@@ -52,6 +55,8 @@ class Metrics:
     def figures(self) -> dict[str, Any]:
         counts = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         del counts["progress"]
+        if not self._has_orders:
+            del counts["orders_placed"], counts["orders_done"]
         if self._air is not None:
             duties = self._air / self.steps
             counts |= {

@@ -53,7 +53,7 @@ class Recording:
 
     def figures(self) -> dict[str, Any]:
         """What the run itself printed, by the same sums."""
-        metrics = Metrics()
+        metrics = Metrics(self.scenario.get("orders") is not None)
         for step in self.steps:
             metrics.add(step)
         unknown = {} if self.has_truth else dict.fromkeys(_TRUE_FIGURES)

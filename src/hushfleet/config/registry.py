@@ -34,8 +34,8 @@ WORLDS = {
     "taxi": WorldParts("hushfleet.worlds.taxi:Taxi"),
     "warehouse": WorldParts(
         "hushfleet.worlds.warehouse:Warehouse",
-        robot="hushfleet.fleet.robot:WarehouseRobot",
-        planner="hushfleet.fleet.planner:WarehousePlanner",
+        robot="hushfleet.fleet.factories:robot_for",
+        planner="hushfleet.fleet.factories:planner_for",
         task="hushfleet.sim.warehouse_task:WarehouseTask",
         adapter="hushfleet.robot.warehouse_adapter:WarehouseAdapter",
         goals="hushfleet.fleet.goals:seeded_goals",

@@ -116,6 +116,15 @@ class Scenario(Settings):
         return value
 
     @property
+    def has_orders(self) -> bool:
+        return getattr(self, "orders", None) is not None
+
+    @property
+    def members(self) -> int:
+        """How many broadcast: the robots, and after them the station of a fleet with orders."""
+        return self.agents + self.has_orders
+
+    @property
     def step_ns(self) -> int:
         """The simulated time that one step takes."""
         return round(1e9 * self.base.step_s if self.base else 1e9 / (self.rate or 10))

@@ -6,7 +6,7 @@ from hushfleet.agents.roles import Decision, Robot
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.cut_off_goals import CutOffGoals
-from hushfleet.fleet.goals import GoalSource
+from hushfleet.fleet.goals import Goals, GoalSource
 from hushfleet.fleet.lone_driver import LoneDriver
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.policies import Situation, policy_named
@@ -41,13 +41,15 @@ class WarehouseRobot(Robot):
     view: View
     follower: RouteFollower
 
-    def __init__(self, scenario: Scenario, index: int, goals: GoalSource) -> None:
+    def __init__(
+        self, scenario: Scenario, index: int, goals: GoalSource, member: TeamMember | None = None
+    ) -> None:
         self._scenario = scenario = warehouse_keys(scenario)
         _check(scenario)
         self.index = index
         self.policy = policy_named(scenario.policy, index)
         self.step = -1
-        self.member = TeamMember(scenario, index)
+        self.member = member or TeamMember(scenario, index)
         self.plan_sync = self.member.plan_sync
         self._floor = floor_of(scenario)
         self._goals = goals
@@ -74,7 +76,7 @@ class WarehouseRobot(Robot):
             self.follower = RouteFollower(self._floor, goals, self.index, self._random)
             self._lone = LoneDriver(self._scenario, self._floor, goals, self.index, self._random)
             self._cut_off = CutOffGoals(self._floor, self._scenario.dispatch_steps)
-            self.member.begin(goals, observation.episode, step - observation.episode_step)
+            self._join(goals, observation)
         self.follower.arrive(view)
         self._look(opening=observation.episode_step == 0)
         if self._silent and self._surprise and self.plan_sync.plan:
@@ -97,14 +99,22 @@ class WarehouseRobot(Robot):
 
     def act(self) -> Decision:
         plan = self.plan_sync.plan
-        obstacles = self._obstacle_memory.obstacles(self.plan_sync.common.closed_until)
-        action = self._drive(obstacles)
+        action = self._drive(self._obstacles())
         broadcast = None if self._silent else self._speak()
         # A robot that drives alone has a plan that nobody shares, and an id to match.
         return Decision(action, broadcast, float(self._surprise), plan.short_id if plan else self.index + 1)
 
+    def _join(self, goals: Goals, observation: Observation) -> None:
+        self.member.begin(goals, observation.episode, observation.step - observation.episode_step)
+
+    def _obstacles(self) -> set[int]:
+        return self._obstacle_memory.obstacles(self.plan_sync.common.closed_until)
+
+    def _gives_up(self, obstacles: set[int]) -> bool:
+        return self._scenario.lifelong and self._cut_off.gives_up(self.step, self.view, obstacles)
+
     def _drive(self, obstacles: set[int]) -> int:
-        if self._scenario.lifelong and self._cut_off.gives_up(self.step, self.view, obstacles):
+        if self._gives_up(obstacles):
             self.follower.leave_blueprint()
             return self._floor.actions.give_up
         situation = self.situation()

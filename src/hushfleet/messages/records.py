@@ -107,6 +107,7 @@ class Action:
     blueprint: int = 0
     sent_bytes: int = 0
     sent_crc: int = 0
+    goal: int = -1
 
 
 @dataclass(slots=True)
@@ -127,6 +128,14 @@ class Step:
     air_shares: Floats = empty(np.float32)
     control_frames: int = 0
     control_bytes: int = 0
+    station_bytes: int = 0
+    orders_placed: int = 0
+    orders_done: int = 0
+
+
+def senders_in(step: Step) -> list[int]:
+    """The members whose broadcasts went out. The station's number follows the robots'."""
+    return step.sent_bytes.nonzero()[0].tolist() + [len(step.sent_bytes)] * bool(step.station_bytes)
 
 
 @dataclass(slots=True)

@@ -65,9 +65,9 @@ class Slots:
 
     def __init__(self, scenario: Scenario) -> None:
         self._step_s, link = step_seconds(scenario), scenario.channel.link
-        in_step = self._step_s // (MODEMS[link].seconds(SLOT_BYTES) + GUARD_S) if link else scenario.agents
-        self.round_steps = min(math.ceil(scenario.agents / max(in_step, 1)), MOST_ROUND_STEPS)
-        self.per_step = math.ceil(scenario.agents / self.round_steps)
+        in_step = self._step_s // (MODEMS[link].seconds(SLOT_BYTES) + GUARD_S) if link else scenario.members
+        self.round_steps = min(math.ceil(scenario.members / max(in_step, 1)), MOST_ROUND_STEPS)
+        self.per_step = math.ceil(scenario.members / self.round_steps)
 
     def owns(self, robot: int, step: int) -> bool:
         return (robot - step) % self.round_steps == 0

@@ -19,7 +19,7 @@ def longest_flight(scenario: Scenario) -> int:
 
 class SimulatedChannel:
     def __init__(self, scenario: Scenario) -> None:
-        self._channel, self._robots = scenario.channel, scenario.agents
+        self._channel, self._robots = scenario.channel, scenario.members
         self._random = np.random.default_rng([scenario.seed, _RADIO_STREAM])
         self._air = SharedAir(scenario, self._random) if scenario.channel.link else None
         self._in_flight: DelayQueue[tuple[int, int, np.ndarray]] = DelayQueue(scenario.channel.delay)

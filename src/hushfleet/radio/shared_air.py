@@ -34,10 +34,10 @@ class SharedAir:
         self._modem, self._slots = MODEMS[scenario.channel.link], Slots(scenario)
         self._step_s = step_seconds(scenario)
         self._on_air: list[Transmission] = []
-        self._past: list[deque[tuple[float, float]]] = [deque() for _ in range(scenario.agents)]
-        self._spent = [0.0] * scenario.agents  # the seconds in `_past`, which has each one's end and length
+        self._past: list[deque[tuple[float, float]]] = [deque() for _ in range(scenario.members)]
+        self._spent = [0.0] * scenario.members  # the seconds in `_past`, which has each one's end and length
         self._burst_share = BURST_SHARE * scenario.channel.loss
-        self._in_burst = random.random(scenario.agents) < self._burst_share
+        self._in_burst = random.random(scenario.members) < self._burst_share
         self._bursts_at = 0.0
 
     def transmit(self, step: int, sent_bytes: np.ndarray, positions: np.ndarray) -> list[int]:

@@ -23,7 +23,7 @@ class Inbox:
     def __init__(self, scenario: Scenario, robot: int, simulated: bool = False) -> None:
         """With `simulated`, `due` also applies the scenario's `channel`."""
         self.dropped = dict.fromkeys(FAULTS, 0)
-        self._robot, self._robots = robot, scenario.agents
+        self._robot, self._robots = robot, scenario.members
         self._codec = PayloadCodec(scenario)
         self._most_behind = MOST_BEHIND if scenario.base and not simulated else longest_flight(scenario)
         # A paced simulator announces broadcasts to a robot that was held up, however far it has run on.

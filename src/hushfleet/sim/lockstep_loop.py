@@ -14,9 +14,10 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
 from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
-from hushfleet.messages.records import Step
+from hushfleet.messages.records import Ints, Step, senders_in
 from hushfleet.radio.channel import longest_flight
 from hushfleet.sim.simulation import Simulation
+from hushfleet.sim.station import simulated_station, stand_in_for_payloads
 
 
 class Turn(NamedTuple):
@@ -32,16 +33,15 @@ class Turn(NamedTuple):
 class LockstepLoop:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.simulation = Simulation(scenario)
         self.robots = [make_robot(scenario, index) for index in range(scenario.agents)]
         self.agents = [
             Agent(robot, index, partial(self._plan, index)) for index, robot in enumerate(self.robots)
         ]
         self.planner = SharedPlanner(make_planner(scenario)) if uses_planner(scenario) else None
-        self.metrics = Metrics()
-        self._on_air = np.empty(
-            (longest_flight(scenario), scenario.agents), object
-        )  # recent steps, in a ring
+        self.station = simulated_station(scenario, self.planner)
+        self.simulation = Simulation(scenario, self.station)
+        self.metrics = Metrics(scenario.has_orders)
+        self._on_air = np.empty((longest_flight(scenario), scenario.members), object)  # a ring of steps
 
     def turns(self) -> Iterator[Turn]:
         while self.simulation.step < self.scenario.steps:
@@ -55,10 +55,12 @@ class LockstepLoop:
         """Every robot senses, hears and gets the blueprint that it needs."""
         self._beliefs: list[tuple[int, Belief]] = []
         for agent, seen in zip(self.agents, self.simulation.observe(), strict=True):
-            senders, on_air = seen.heard_senders, self._on_air
-            agent.observe(
-                seen, on_air[seen.heard_steps % len(on_air), senders].tolist() if len(senders) else []
-            )
+            agent.observe(seen, self._heard(seen.heard_senders, seen.heard_steps))
+        if self.station:
+            stand_in_for_payloads(self.robots)
+
+    def _heard(self, senders: Ints, steps: Ints) -> list[Broadcast]:
+        return self._on_air[steps % len(self._on_air), senders].tolist() if len(senders) else []
 
     def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
         assert self.planner is not None
@@ -70,9 +72,11 @@ class LockstepLoop:
     def act(self) -> Turn:
         simulation, step = self.simulation, self.simulation.step
         actions, broadcasts = zip(*[agent.act() for agent in self.agents], strict=True)
+        if self.station:
+            broadcasts += (self.station.turn(step, self._heard(*self.station.arrivals)),)
         grid = simulation.new_grid()
         record = simulation.advance(actions)
         self.metrics.add(record)
         self._on_air[step % len(self._on_air)] = broadcasts
-        sent = self._on_air[step % len(self._on_air), record.sent_bytes > 0]
-        return Turn(record, sent.tolist(), self._beliefs, grid)
+        sent = [broadcasts[sender] for sender in senders_in(record)]
+        return Turn(record, sent, self._beliefs, grid)

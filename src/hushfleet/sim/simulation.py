@@ -12,6 +12,7 @@ from hushfleet.messages.records import Action, Observation, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.channel import SimulatedChannel
+from hushfleet.sim.station import SimulatedStation
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE, Outcome
 
@@ -39,7 +40,8 @@ def step_record(
 class Simulation:
     """A step is `observe`, then `advance`. Perturbations fire just before `observe`."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, station: SimulatedStation | None = None) -> None:
+        self.station = station
         self.world = make_world(scenario)
         self.world.seed(scenario.seed)
         self.world.reset()
@@ -67,6 +69,9 @@ class Simulation:
         last = self._outcome
         rewards = last.rewards[0].tolist() if last else [0.0] * len(values)
         ended = (bool(last.terminated[0]), bool(last.truncated[0])) if last else (False, False)
+        arrivals = self._radio.arrivals(self.step)
+        if self.station:
+            self.station.arrivals = arrivals[-1]
         return [
             Observation(
                 self.step,
@@ -86,7 +91,7 @@ class Simulation:
                 self._actions.tolist(),
                 rewards,
                 self._final,
-                self._radio.arrivals(self.step),
+                arrivals[: len(values)],
                 self.world.views(values),
                 strict=True,
             )
@@ -108,8 +113,9 @@ class Simulation:
         self._outcome = outcome = world.advance(self._actions[None])
         record = step_record(self.step, self.episode, scene, taken, outcome, self.changes)
         record.observation_crc = self._observation_crc
-        record.sent_bytes = self._radio.send(self.step, record.sent_bytes, scene.positions.reshape(-1, 2))
-        record.air_shares = air_shares(self._scenario, record.sent_bytes)
+        self._transmit(record)
+        if self.station:
+            self.station.add_to(record, taken)
         self._final = self._final[:, :0]
         if outcome.terminated[0] or outcome.truncated[0]:
             self._final = self._sense()
@@ -119,6 +125,15 @@ class Simulation:
         self.step += 1
         self.changes = []
         return record
+
+    def _transmit(self, record: Step) -> None:
+        sizes, positions = record.sent_bytes, record.scene.positions.reshape(-1, 2)
+        if station := self.station:
+            sizes = np.append(sizes, np.uint32(station.sent_bytes))
+            positions = np.vstack([positions, station.position])
+        sizes = self._radio.send(self.step, sizes, positions)
+        record.sent_bytes, record.air_shares = sizes[: self.world.agents], air_shares(self._scenario, sizes)
+        record.station_bytes = int(sizes[-1]) if station else 0
 
     def _sense(self) -> np.ndarray:
         return self.world.observe()[0].reshape(self.world.agents, -1).astype(np.float32, copy=False)

@@ -14,6 +14,9 @@ uint32[] sent_bytes
 uint32[] sent_crcs
 uint32 observation_crc  # CRC-32 of all robots' observations
 string[] perturbations  # one line for each change made just before this step
-float32[] air_shares    # each robot's time on the air, in steps; empty with no `channel.link`
+float32[] air_shares    # each robot's time on the air, then the station's, in steps; empty with no `channel.link`
 uint32 control_frames   # presence, arming and stops between bases; step 0 has those before it
 uint32 control_bytes
+uint32 station_bytes    # with orders, of the station's Broadcast, whose sender is the number of robots
+uint32 orders_placed    # that the station accepted in this step
+uint32 orders_done      # that it heard were done

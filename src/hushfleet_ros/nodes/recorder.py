@@ -13,7 +13,7 @@ from hushfleet.messages import topics
 from hushfleet.messages.belief import Belief
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
-from hushfleet.messages.records import Step
+from hushfleet.messages.records import Step, senders_in
 from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
 
 
@@ -36,7 +36,7 @@ class RecorderNode(FleetNode):
         ]
         if scenario.protocol != "none":
             radio = self.listen(Broadcast, topics.RADIO, self._on_broadcast, EVERYTHING)
-            self._expected.append((radio, len(robots)))
+            self._expected.append((radio, scenario.members))
         for index, robot in enumerate(robots if uses_planner(scenario) else []):
             write = partial(self._bag.write_belief, index)
             self._expected.append((self.listen(Belief, f"{robot}/{topics.BLUEPRINT}", write, EVERYTHING), 1))
@@ -60,7 +60,7 @@ class RecorderNode(FleetNode):
     def _write_whole_steps(self) -> None:
         while self._unwritten:
             step = self._unwritten[0]
-            whole = set(step.sent_bytes.nonzero()[0].tolist()) <= self._on_air.get(step.step, {}).keys()
+            whole = set(senders_in(step)) <= self._on_air.get(step.step, {}).keys()
             # A paced run goes on without a robot that died before its broadcast left.
             if not whole and not (self._scenario.rate and len(self._unwritten) > self._scenario.rate):
                 return
@@ -72,7 +72,7 @@ class RecorderNode(FleetNode):
     def _write_oldest(self) -> None:
         step = self._unwritten.popleft()
         heard = self._on_air.pop(step.step, {})
-        senders = step.sent_bytes.nonzero()[0].tolist()
+        senders = senders_in(step)
         self._bag.write_step(step, [heard[sender] for sender in senders if sender in heard])
 
     def close(self) -> None:

@@ -15,12 +15,15 @@ from hushfleet.bags.writer import run_info
 from hushfleet.config.perturbation import Perturbation
 from hushfleet.errors import InputError
 from hushfleet.messages import topics
+from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Action, Observation, RunInfo, Step
+from hushfleet.robot.inbox import Inbox
 from hushfleet.sim.simulation import Simulation
+from hushfleet.sim.station import simulated_station
 from hushfleet.worlds.base import IDLE
 from hushfleet_msgs.srv import Perturb
-from hushfleet_ros.fleet_node import RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.perturbation_request import perturbation_from
 from hushfleet_ros.stalls import StallReporter
 
@@ -34,9 +37,10 @@ class SimulatorNode(FleetNode):
         self._scenario = scenario = self.scenario()
         self._folder = self.setting("out", "", "The folder for summary.json; empty for none")
         recorded = self.setting("recorded", False, "Whether to keep pace with a recorder node")
-        self._simulation = Simulation(scenario)
+        self._station = simulated_station(scenario)
+        self._simulation = Simulation(scenario, self._station)
         self._robots = robot_names(scenario)
-        self._metrics = Metrics()
+        self._metrics = Metrics(scenario.has_orders)
         self._stalls = StallReporter(self)
         self._actions: dict[int, Action] = {}
         self._injections: list[tuple[Perturbation, Future]] = []
@@ -58,6 +62,12 @@ class SimulatorNode(FleetNode):
         for robot in self._robots:
             self.listen(Action, f"{robot}/{topics.ACTION}", self._on_action, latest())
         self.listen(views.Int32, topics.RECORDED, self._on_recorded, latest())
+        if self._station:
+            self._inbox = Inbox(scenario, scenario.agents)
+            self._radio = self.advertise(
+                Broadcast, topics.RADIO, latest(scenario.channel.delay + 2 * RECORDER_LAG)
+            )
+            self.listen_raw(Broadcast, topics.RADIO, self._on_broadcast, EVERYTHING)
         self.create_service(Perturb, "perturb", self._on_perturb, callback_group=ReentrantCallbackGroup())
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(PATIENCE_S, self._report_delay, clock=self._steady)
@@ -72,6 +82,22 @@ class SimulatorNode(FleetNode):
         if valid and action.step == self._simulation.step:
             self._actions[action.robot] = action
             self._advance_if_ready()
+
+    def _on_broadcast(self, data: bytes) -> None:
+        if self._inbox.receive(data):
+            self._take_stations_turn()
+            self._advance_if_ready()
+
+    def _take_stations_turn(self) -> None:
+        """Once all that the station is to hear in this step has come."""
+        station, step = self._station, self._simulation.step
+        if station is None or station.step == step or step == self._scenario.steps:
+            return
+        senders, steps = station.arrivals
+        heard = self._inbox.announced(step, list(zip(steps.tolist(), senders.tolist(), strict=True)))
+        if heard is not None and (broadcast := station.turn(step, heard)):
+            self._inbox.note_sent(data := encode(broadcast))
+            self._radio.publish(data)
 
     def _on_recorded(self, written: views.Int32) -> None:
         self._written = written.data
@@ -91,6 +117,8 @@ class SimulatorNode(FleetNode):
         step, paced = self._simulation.step, self._scenario.rate > 0
         if step == self._scenario.steps:
             self.finished = self._written >= step
+        elif self._station and self._station.step < step:
+            return
         elif len(self._actions) == len(self._robots) and self._written >= max(0, step - RECORDER_LAG):
             if step == 0:
                 self._started = time.perf_counter()
@@ -127,6 +155,7 @@ class SimulatorNode(FleetNode):
         self._injections = []
         for publisher, observation in zip(self._observations, simulation.observe(), strict=True):
             publisher.publish(encode(observation))
+        self._take_stations_turn()
         if grid := simulation.new_grid():
             self._map.publish(encode(views.occupancy(grid, simulation.step * self._scenario.step_ns)))
 

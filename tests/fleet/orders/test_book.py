@@ -11,11 +11,10 @@ from hushfleet.fleet.orders.entries import (
     Closure,
     EntryId,
     Failure,
+    LowBattery,
     Order,
     Progress,
-    Reason,
     Stop,
-    Unavailable,
     author_of,
 )
 from hushfleet.fleet.orders.replica import MOST_NOTE_BYTES, MemoryStore, Replica
@@ -34,7 +33,7 @@ def any_entry(random):
             Order(tuple(stops), random.randrange(10), random.choice([None, 0, 3])),
             Progress(order, random.randrange(9), random.choice(list(Failure))),
             Closure(tuple(sorted(random.sample(range(20), 7)))),
-            Unavailable(random.choice(list(Reason))),
+            LowBattery(),
         ]
     )
 

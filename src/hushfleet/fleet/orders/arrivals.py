@@ -1,12 +1,14 @@
 """The orders that a scenario gives to its station."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, islice
 
 import numpy as np
 
 from hushfleet.errors import InputError
 from hushfleet.fleet.orders.places import Places
+from hushfleet.fleet.orders.register import OrderRegister
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.order_keys import OrderStream, ScheduledOrder
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
@@ -38,3 +40,22 @@ def scheduled_orders(scenario: WarehouseScenario) -> Iterator[ScheduledOrder]:
             )
 
     return islice(drawn(), stream.count)
+
+
+class OrderFeed:
+    """Gives them to a simulated station. One that is refused for now, as by a full queue, is given again."""
+
+    def __init__(self, scenario: WarehouseScenario, register: OrderRegister) -> None:
+        for index, order in enumerate(scenario.orders if isinstance(scenario.orders, list) else []):
+            try:
+                register.checked(order)
+            except InputError as error:
+                raise InputError(f"{scenario.name}: orders.{index}: {error}") from None
+        self._orders = scheduled_orders(scenario)
+        self._next = next(self._orders, None)
+
+    def deliver(self, step: int, register: OrderRegister) -> None:
+        with suppress(InputError):
+            while self._next and self._next.step <= step:
+                register.add(self._next)
+                self._next = next(self._orders, None)

@@ -1,6 +1,6 @@
 """Who takes which order. Every robot runs this on the same knowledge, so nobody bids."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -25,6 +25,9 @@ class Availability(NamedTuple):
     steps: int
     vertex: int
     heading_for: EntryId | None  # the order that it was given last time
+
+
+type Rule = Callable[[OrderBook, list[EntryId], Mapping[int, Availability], Travel], dict[int, EntryId]]
 
 
 def level(book: OrderBook, id: EntryId, robots: int) -> int:

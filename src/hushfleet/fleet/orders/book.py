@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from hushfleet.fleet.orders.entries import Closure, Entry, EntryId, Order, Progress, Reason, Unavailable
+from hushfleet.fleet.orders.entries import Closure, Entry, EntryId, LowBattery, Order, Progress
 
 
 class Update(NamedTuple):
@@ -103,11 +103,12 @@ class OrderBook:
         }
 
     @cached_property
-    def unavailable(self) -> dict[int, dict[Reason, EntryId]]:
-        reasons: dict[int, dict[Reason, EntryId]] = {}
-        for id, entry in self._of(Unavailable):
-            reasons.setdefault(id.robot, {})[entry.reason] = id
-        return reasons
+    def low_batteries(self) -> dict[int, list[EntryId]]:
+        """By robot."""
+        entries: dict[int, list[EntryId]] = {}
+        for id, _ in self._of(LowBattery):
+            entries.setdefault(id.robot, []).append(id)
+        return entries
 
     @cached_property
     def closures(self) -> dict[EntryId, Closure]:

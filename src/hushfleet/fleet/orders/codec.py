@@ -9,16 +9,16 @@ from hushfleet.fleet.orders.entries import (
     Entry,
     EntryId,
     Failure,
+    LowBattery,
     Order,
     Progress,
-    Reason,
     Stop,
-    Unavailable,
 )
 from hushfleet.radio.digits import Digit, Unpacker, counted, packed
 from hushfleet.worlds.warehouse.order_keys import MAX_PRIORITY, MAX_STOPS
 
-_KINDS = (Progress, Order, Closure, Unavailable)
+_KINDS = (Progress, Order, Closure, LowBattery)
+MOST_ZERO_ITEMS = 4  # an item that is all zeros takes no room at the end
 _FEW, _SOME, _MANY = 2, 16, 256  # bases for counts that are usually below them
 
 
@@ -77,7 +77,7 @@ class BookCodec:
     @staticmethod
     def _times(source: Unpacker) -> range:
         count = source.take_count(_FEW)
-        if count > source.rest.bit_length():
+        if count > max(source.rest.bit_length(), MOST_ZERO_ITEMS):
             raise ValueError("more items than bits")
         return range(count)
 
@@ -107,8 +107,6 @@ class BookCodec:
                 digits += counted(len(runs), _FEW)
                 for run in runs:
                     digits += [(run[0][1], self._vertices), *counted(len(run), _SOME)]
-            case Unavailable(reason):
-                digits.append((reason, len(Reason)))
         return digits
 
     def _take_entry(self, source: Unpacker) -> Entry:
@@ -124,8 +122,8 @@ class BookCodec:
             if max(wait for _, wait in stops) > 2**13:
                 raise ValueError("no stop has so long a wait")
             return Order(tuple(Stop(at, wait - 1 if wait else None) for at, wait in stops), priority, robot)
-        if kind is Unavailable:
-            return Unavailable(Reason(source.take(len(Reason))))
+        if kind is LowBattery:
+            return LowBattery()
         vertices: list[int] = []
         for _ in self._times(source):
             first, length = source.take(self._vertices), source.take_count(_SOME)

@@ -57,16 +57,9 @@ class Progress:
         return bool(self.failure) or self.served >= len(order.stops)
 
 
-class Reason(IntEnum):
-    LOW_BATTERY = 0
-    CUT_OFF_FROM_FLEET = 1
-
-
 @dataclass(frozen=True, slots=True)
-class Unavailable:
-    """Its author takes no new orders."""
-
-    reason: Reason
+class LowBattery:
+    """Its author takes no new orders until it has charged, and removed this."""
 
 
-type Entry = Order | Closure | Progress | Unavailable
+type Entry = Order | Closure | Progress | LowBattery

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from hushfleet.fleet.orders.agenda import Agenda, Duty
-from hushfleet.fleet.orders.entries import EntryId, Failure, Progress, Reason, Unavailable, author_of
-from hushfleet.fleet.orders.itinerary import Itinerary, goals_of
+from hushfleet.fleet.orders.book import Update
+from hushfleet.fleet.orders.entries import EntryId, Failure, LowBattery, Progress, author_of
+from hushfleet.fleet.orders.itinerary import Itinerary, ItineraryGoals, goals_of
 from hushfleet.fleet.orders.replica import Replica, Store
 from hushfleet.maps import NO_VERTEX
 
@@ -25,6 +26,7 @@ class OrderExecutor:
         self._waited = 0  # steps on the present stop, counting the one of arrival
         self._visit: Visit | None = None
         self._agenda = agenda
+        self.goals = ItineraryGoals({})  # this robot's alone, and kept current
         self._refresh()
 
     def agree(self, agenda: Agenda) -> None:
@@ -58,6 +60,10 @@ class OrderExecutor:
             self._report(self._visit.stop + 1)
         elif waited or self._waited:
             self._waited = min(waited, 1) if stop.wait is None else waited
+            if self.awaited and self._robot not in self.replica.book.carried:
+                self.replica.write(
+                    Progress(self._visit.order, 0)
+                )  # loading may begin, so nobody else may come
             self._refresh()
 
     def confirm(self, success: bool) -> bool:
@@ -72,15 +78,22 @@ class OrderExecutor:
         if self._visit:
             self._report(self._visit.stop, Failure.CUT_OFF)
 
-    def set_unavailable(self, reason: Reason, unavailable: bool) -> None:
-        written = self.replica.book.unavailable.get(self._robot, {}).get(reason)
-        if unavailable and not written:
-            self.replica.write(Unavailable(reason))
-        elif written and not unavailable:
-            self.replica.remove([written])
-        else:
-            return
+    def note_battery(self, is_low: bool) -> None:
+        written = self.replica.book.low_batteries.get(self._robot)
+        if is_low and not written:
+            self.replica.write(LowBattery())
+        elif written and not is_low:
+            self.replica.remove(written)
         self._refresh()
+
+    def note(self, step: int) -> bytes:
+        """What to post for the next checkpoint. A robot that waits long says that it is still there."""
+        waits_long = (
+            self.awaited and self._agenda.duties[self._robot].owed_for(step) > self._agenda.site.overdue // 2
+        )
+        return self.replica.note(turn=1 + self._robot) or (
+            self.replica.codec.encode(Update({}, {})) if waits_long else b""
+        )
 
     def _report(self, served: int, failure: Failure = Failure.NONE) -> None:
         assert self._visit is not None
@@ -100,7 +113,10 @@ class OrderExecutor:
         fresh = tuple(
             id
             for id in agreed.queue
-            if id != begun and id in book.orders and id not in book.progress and robot not in book.unavailable
+            if id != begun
+            and id in book.orders
+            and id not in book.progress
+            and robot not in book.low_batteries
         )
         to_do = (begun, *fresh) if begun else fresh
         visit = Visit(to_do[0], carried.served if carried else 0) if to_do else None
@@ -110,6 +126,7 @@ class OrderExecutor:
         duty = agreed if self.on_agenda else Duty(ended + to_do, NO_VERTEX)
         orders = [book.orders[id] for id in duty.queue]
         self.itinerary = self._agenda.goals.itineraries[robot] if self.on_agenda else Itinerary(orders)
+        self.goals.itineraries[robot] = self.itinerary
         self.number = sum(map(goals_of, orders[: len(ended)])) + self._waited
         if visit:
             self.number += goals_of(book.orders[visit.order], visit.stop)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Itinerary:
 
     def __init__(self, orders: Sequence[Order], rest: int = NO_VERTEX) -> None:
         self._stops = [stop for order in orders for stop in order.stops]
-        self._ends = np.cumsum([goals_at(stop) for stop in self._stops]).tolist()
+        self._ends = list(accumulate(map(goals_at, self._stops)))
         self._held = {end - 1 for stop, end in zip(self._stops, self._ends, strict=True) if stop.wait is None}
         self._rest = rest
         self.length: int = self._ends[-1] if self._ends else 0
@@ -49,8 +50,9 @@ class ItineraryGoals:
     """`Goals` from an itinerary for each robot."""
 
     lifelong = True
+    starts = first_numbers = np.empty(0, np.int64)  # robots join from wherever they stand
 
-    def __init__(self, itineraries: list[Itinerary]) -> None:
+    def __init__(self, itineraries: dict[int, Itinerary]) -> None:
         self.itineraries = itineraries
 
     def goal(self, robot: int, number: int) -> int:
@@ -60,12 +62,12 @@ class ItineraryGoals:
         return self.itineraries[robot].number_after(number, vertex)
 
     def upcoming(self, numbers: np.ndarray) -> list[list[int]]:
-        return [own.upcoming(number) for own, number in zip(self.itineraries, numbers.tolist(), strict=True)]
+        return [self.itineraries[robot].upcoming(number) for robot, number in enumerate(numbers.tolist())]
 
     def numbers_along(self, vertices: np.ndarray, first: np.ndarray) -> np.ndarray:
         numbers = np.tile(first, (len(vertices), 1))
-        for robot, (own, route) in enumerate(zip(self.itineraries, vertices[1:].T.tolist(), strict=True)):
-            number = int(first[robot])
+        for robot, route in enumerate(vertices[1:].T.tolist()):
+            own, number = self.itineraries[robot], int(first[robot])
             if number < own.length:
                 numbers[1:, robot] = [number := own.number_after(number, vertex) for vertex in route]
         return numbers

@@ -134,7 +134,7 @@ class OrderRegister:
         remark = twice if len(began) > 1 else ""
         if record.state == State.DONE:
             return replace(record, reason=remark or record.reason)
-        if best.served >= record.served:
+        if best.served >= record.served and (best.served or best.failure):
             record = replace(record, robot=self._names[robot], served=best.served)
         if record.served >= len(record.stops):
             late = (
@@ -160,7 +160,10 @@ class OrderRegister:
         for robot in sorted(lost):
             progress = carried[robot]
             carriers = {other for other, each in carried.items() if each.order == progress.order}
-            if carriers <= lost and (record := self.records.of(progress.order)):
+            if not progress.served:  # it took nothing, so another robot can do the order
+                entries = self.replica.book.entries.items()
+                self.replica.remove([id for id, entry in entries if id.robot == robot and entry == progress])
+            elif carriers <= lost and (record := self.records.of(progress.order)):
                 where, seconds = record.stops[progress.served - 1], self._missing_s[robot]
                 reason = (
                     f"{self._names[robot]} was lost after it served {where}: not heard for {seconds:.0f} s"

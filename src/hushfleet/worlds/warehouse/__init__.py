@@ -24,6 +24,7 @@
 - Lifelong: a robot that is on its goal, or gives it up unpaid, gets the next. In an environment, a goal
   is also withdrawn if, after each `dispatch_steps` steps, closed vertices and idle robots cut it off.
 - One-shot: each robot has one goal, which pays once. The episode terminates when all stand on theirs.
+- With `orders`, the world has no goals and pays nothing. A run's utility is then the orders done.
 - The episode is truncated after `episode_steps`.
 """
 
@@ -82,6 +83,7 @@ class Warehouse(KernelWorld):
             new_search(vertices),
             *np.zeros((2, self.agents), np.int64),
         )
+        self._has_goals = scenario.orders is None
         self._dispatch_steps = scenario.dispatch_steps
         self._metres = roadmap.xy.astype(np.float32)
         self._headings = _headings(roadmap.neighbours, roadmap.xy)
@@ -97,6 +99,8 @@ class Warehouse(KernelWorld):
 
     def _reset(self, which: np.ndarray) -> None:
         rules.reset(self.fleet, self._dealer, self.episodes, which)
+        if not self._has_goals:
+            self.fleet.goal[:] = NO_VERTEX
 
     def _advance(self, actions: np.ndarray, outcome: Outcome) -> None:
         rules.advance(self.fleet, self._dealer, self._site, self._scratch, self.episodes, actions, outcome)

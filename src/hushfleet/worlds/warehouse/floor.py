@@ -87,6 +87,8 @@ class Pathfinder:
 
     def route(self, source: int, target: int, avoiding: set[int]) -> list[int]:
         """Both ends included. Empty if there is no way."""
+        if target == NO_VERTEX:  # a robot with no goal stays
+            return [source]
         if target in avoiding and target != source:
             return []
         blocked = np.zeros(len(self._links), np.bool_)
