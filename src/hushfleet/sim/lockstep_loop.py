@@ -31,6 +31,8 @@ class Turn(NamedTuple):
 
 
 class LockstepLoop:
+    confirm_stops = staticmethod(stand_in_for_payloads)
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.robots = [make_robot(scenario, index) for index in range(scenario.agents)]
@@ -54,10 +56,10 @@ class LockstepLoop:
     def look(self) -> None:
         """Every robot senses, hears and gets the blueprint that it needs."""
         self._beliefs: list[tuple[int, Belief]] = []
+        if self.station:
+            self.confirm_stops(self.robots)
         for agent, seen in zip(self.agents, self.simulation.observe(), strict=True):
             agent.observe(seen, self._heard(seen.heard_senders, seen.heard_steps))
-        if self.station:
-            stand_in_for_payloads(self.robots)
 
     def _heard(self, senders: Ints, steps: Ints) -> list[Broadcast]:
         return self._on_air[steps % len(self._on_air), senders].tolist() if len(senders) else []
