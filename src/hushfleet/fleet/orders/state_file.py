@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +27,21 @@ class StateFile:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(path or "", timeout=0, check_same_thread=False, autocommit=True)
-            self._database.execute("pragma locking_mode = exclusive")
-            self._database.execute("begin exclusive")
-            self._open()
-            self._database.execute("commit")
+            with ExitStack() as on_failure:
+                on_failure.callback(self.close)
+                self._open()
+                on_failure.pop_all()
         except (OSError, sqlite3.Error, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
             busy = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
             cause = "another robot or station is using it" if busy else f"cannot be opened: {error}"
             raise InputError(f"{path}: {cause}; give --state another folder") from None
 
     def _open(self) -> None:
         run = self._database.execute
+        run("pragma locking_mode = exclusive")
+        run("begin exclusive")
         if (version := run("pragma user_version").fetchone()[0]) > STATE_VERSION:
             raise InputError(f"{self._path}: format {version} is newer than this Hushfleet; upgrade it")
         run(f"pragma user_version = {STATE_VERSION}")
@@ -50,6 +54,7 @@ class StateFile:
             self.book = BookCodec(robots, vertices).decode_book(book)
             self._check_still_fits(floor == self._floor, robots)
         self._write(self.book)
+        run("commit")
 
     def _check_still_fits(self, same_floor: bool, robots: int) -> None:
         """Entries name vertices and robots by number. Once all is done, a fleet's map and size may change."""

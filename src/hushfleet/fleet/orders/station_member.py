@@ -64,7 +64,7 @@ class StationMember:
         if sync.common is not self._agreed or reports:
             self._agreed, self._agenda = sync.common, agenda_in(self._site, sync.common.knowledge)
             self.register.agree(self._agenda, sync.common.knowledge.vertices.tolist())
-        if reports and sync.plan and (note := self.register.replica.note(turn=0)):
+        if reports and member.state is not State.ALONE and (note := self.register.replica.note(turn=0)):
             member.post(note)
         return member.speak()
 
