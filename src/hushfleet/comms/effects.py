@@ -57,6 +57,15 @@ RULES = (
     Rule(ANY, "map_seed", lambda s: s.size is None, "only a map that `size` generates has a seed"),
     Rule(ANY, "stations", lambda s: s.goals is not None, "with `goals`, none are drawn"),
     Rule(ANY, "dispatch_steps", lambda s: not s.lifelong, "a one-shot goal is never withdrawn"),
+    # Orders
+    Rule(Use.TRAIN | Use.ENV, "orders", lambda s: True, "only a fleet with a station takes orders"),
+    Rule(ANY, "places parking charging patience", lambda s: not s.has_orders, "the scenario has no `orders`"),
+    Rule(ANY, "battery_low battery_charged", lambda s: not s.has_orders, "the scenario has no `orders`"),
+    Rule(
+        Use.RUN, "charging battery_low battery_charged", lambda s: not s.base, "only a `base` has a battery"
+    ),
+    Rule(ANY, "dispatch_steps", lambda s: s.has_orders, "`patience` says when an order is given up"),
+    Rule(ANY, "stations", lambda s: isinstance(s.orders, list), "orders name their own stops"),
     # The radio
     Rule(TEAM, "channel period", lambda s: s.protocol == "none", "`protocol` is `none`"),
     Rule(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hushfleet.config.scenario import Scenario
+from hushfleet.config.scenario import ENDLESS, Scenario
 from hushfleet.errors import InputError
 
 # For a key that holds several numbers, the range is that of each.
@@ -41,7 +41,7 @@ def require_ranges(scenario: Scenario) -> None:
             f"{source}: rate: {scenario.rate:g} steps a second is too slow;"
             f" give {SLOWEST_RATE:g} or more, or 0 for lockstep"
         )
-    if scenario.steps > (most := LATEST_NS // scenario.step_ns):
+    if ENDLESS > scenario.steps > (most := LATEST_NS // scenario.step_ns):
         raise InputError(
             f"{source}: steps: at {scenario.step_ns / 1e9:g} s a step, ROS time ends after {most:,} steps;"
             f" lower `steps`, or {'`base.step_s`' if scenario.base else 'raise `rate`'}"

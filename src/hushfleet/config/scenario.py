@@ -14,6 +14,7 @@ from hushfleet.config.settings import Settings, Share, Word, suggestion
 FORMAT_VERSION = 1
 MAX_AGENTS = 2000
 MAX_DELAY = 1000
+ENDLESS = 2**31 - 1  # steps: 68 years, at one a second
 
 
 def _one_of(names: dict[str, str]) -> AfterValidator:
@@ -88,7 +89,7 @@ class Scenario(Settings):
     name: str = Field("", max_length=200)
     world: str
     agents: int = Field(3, ge=1, le=MAX_AGENTS)
-    steps: int = Field(1000, ge=1, le=2**31 - 1)
+    steps: int = Field(1000, ge=1, le=ENDLESS)
     seed: int = Field(0, ge=0, le=2**63 - 1)
     map: str | None = None  # a shipped name, a path, or the text grid itself
     policy: str = "random"

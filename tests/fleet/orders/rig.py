@@ -52,7 +52,7 @@ class Fleet(LockstepLoop):
             "orders": [],
             "perturbations": [],
             "slip": 0,
-            "steps": 2**31 - 1,
+            "steps": "endless",
         }
         super().__init__(load_scenario("warehouse", defaults | keys))
 

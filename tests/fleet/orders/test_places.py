@@ -1,6 +1,9 @@
 import pytest
 
 from hushfleet import load_scenario
+from hushfleet.comms.effects import Use, require_effect
+from hushfleet.config.loading import scenario_from
+from hushfleet.config.scenario import ENDLESS
 from hushfleet.errors import InputError
 from hushfleet.fleet.orders.places import Places
 
@@ -57,3 +60,25 @@ def test_an_area_is_the_rectangle_between_two_corners_which_may_be_walls():
 def test_a_faulty_order_in_a_scenario_is_named(orders, cause):
     with pytest.raises(InputError, match=cause):
         load_scenario("warehouse", {"orders": orders})
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"orders": [], "protocol": "none"}, "by radio"),
+        ({"orders": [], "lifelong": False}, "no episodes"),
+        ({"parking": [[1, 1]]}, "parking: has no effect"),
+        ({"orders": [], "charging": [[1, 1]]}, "only a `base` has a battery"),
+    ],
+)
+def test_keys_that_do_not_go_with_orders_are_refused(keys, cause):
+    with pytest.raises(InputError, match=cause):
+        require_effect(load_scenario("warehouse", keys), Use.RUN)
+
+
+def test_a_shift_in_real_time_has_no_end_unless_it_is_given_one():
+    shift = {"world": "warehouse", "protocol": "surprise", "orders": []}
+    lengths = [
+        scenario_from(shift | keys, "shift").steps for keys in ({}, {"rate": 2}, {"rate": 2, "steps": 5})
+    ]
+    assert lengths == [1000, ENDLESS, 5]

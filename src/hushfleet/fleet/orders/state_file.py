@@ -31,9 +31,9 @@ class StateFile:
                 on_failure.callback(self.close)
                 self._open()
                 on_failure.pop_all()
+        except InputError:
+            raise
         except (OSError, sqlite3.Error, ValueError) as error:
-            if isinstance(error, InputError):
-                raise
             busy = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
             cause = "another robot or station is using it" if busy else f"cannot be opened: {error}"
             raise InputError(f"{path}: {cause}; give --state another folder") from None

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hushfleet.config.scenario import Learning, Scenario, Share
+from hushfleet.config.scenario import ENDLESS, Learning, Scenario, Share
 from hushfleet.worlds.keys import EpisodeSteps
 from hushfleet.worlds.warehouse.order_keys import OrderKeys
 
@@ -37,6 +37,31 @@ class WarehouseScenario(OrderKeys, Scenario):
         if learning.algorithm not in ("qmix", "ppo"):
             raise ValueError("algorithm: warehouse policies are trained by `qmix` or `ppo`; choose one")
         return learning
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_shift_may_have_no_end(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        given = {str(key).lower(): value for key, value in values.items()}
+        in_real_time = given.get("orders") is not None and (
+            given.get("base") is not None or given.get("rate")
+        )
+        if str(given.get("steps", "endless" if in_real_time else "")).strip().lower() != "endless":
+            return values
+        return {key: value for key, value in values.items() if str(key).lower() != "steps"} | {
+            "steps": ENDLESS
+        }
+
+    @model_validator(mode="after")
+    def _orders_suit_the_fleet(self) -> Self:
+        if self.has_orders and self.protocol == "none":
+            raise ValueError("protocol: orders reach robots by radio; set protocol=surprise")
+        if self.has_orders and (not self.lifelong or self.episode_steps):
+            raise ValueError(
+                "orders: a shift has no episodes; leave out `lifelong`, `goals` and `episode_steps`"
+            )
+        return self
 
     @model_validator(mode="after")
     def _places_suit_the_fleet(self) -> Self:
