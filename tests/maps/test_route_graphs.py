@@ -154,5 +154,7 @@ def test_an_image_that_has_moved_is_pointed_out(image, tmp_path):
 def test_rooms_that_the_cells_cut_off_are_reported(tmp_path, caplog):
     shades = np.full((30, 60), 255)
     shades[:, 29:31], shades[7:19, 29:31] = 0, 255
-    make_team(load_scenario("warehouse", {"map": occupancy_map(tmp_path, shades), "agents": 1}))
-    assert "6 of its 12 places are cut off" in caplog.text and "lower `cell_size`" in caplog.text
+    make_team(
+        load_scenario("warehouse", {"map": occupancy_map(tmp_path, shades), "agents": 1, "roadmap": "grid"})
+    )
+    assert "6 of its 12 places are cut off" in caplog.text and "`roadmap: fitted`" in caplog.text

@@ -25,7 +25,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key = _tidy_key(key.strip())
         # A path is not YAML: it may hold `#` or `: `.
         overrides[key] = (
-            value if key in ("map", "policy", "name", "learning.start") else parse_yaml(value, f"--set {key}")
+            value
+            if key in ("map", "keepout", "policy", "name", "learning.start")
+            else parse_yaml(value, f"--set {key}")
         )
     return overrides
 
@@ -111,6 +113,7 @@ def with_full_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Among dotted keys."""
     names = {
         "map": {*shipped.catalogue("maps"), "none"},
+        "keepout": {"none"},
         "policy": {*shipped.catalogue("policies"), *UNTRAINED_POLICIES},
         "learning.start": {*shipped.catalogue("policies"), "none"},
     }

@@ -37,7 +37,7 @@ class Perturbation(Settings):
     every: int | None = Field(None, ge=1)  # episodes between draws: t_pert
 
     cells: Cells = Field([])
-    vertices: list[str | int] = Field([], max_length=MAX_PLACES)  # labels on a lane graph
+    vertices: list[str | int | dict[str, float]] = Field([], max_length=MAX_PLACES)  # labels, or points
     to: Cells = Field([])
 
     k: float | None = Field(None, gt=0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,20 @@ MOST_ROUNDS = 200
 _TOLERANCE = 1 - 1e-9
 
 type Lane = tuple[int, int]
+
+
+class LaneSizes(NamedTuple):
+    """What a roadmap must keep to, in metres. Clearances are from a robot's centre to a wall."""
+
+    stride: float  # the usual length of a lane
+    shortest: float  # of a lane, and between any two vertices
+    longest: float
+    passing: float  # between a lane and any vertex but its ends
+    following: float  # between a robot that leaves a vertex and one that enters it
+    to_drive: float  # the least clearance of a lane
+    to_turn: float  # the least clearance of a vertex
+    usual: float  # the least clearance of a lane that is not needed to get somewhere
+    ample: float  # more clearance than this is of no use
 
 
 def following_gap(roadmap: Roadmap) -> float:

@@ -40,6 +40,14 @@ class Grid:
         upright = (np.asarray(points, np.float64) - self.origin[:2]) @ self._rotation() / self.resolution
         return np.floor(upright).astype(np.int64) * (1, -1) + (0, self.height - 1)
 
+    def is_clear(self, start: ArrayLike, end: ArrayLike) -> bool:
+        """Whether the line between two points of the map frame lies on free cells."""
+        ends = np.array([start, end], np.float64)
+        samples = 2 + int(4 * math.dist(*ends) / self.resolution)
+        x, y = self.to_cells(np.linspace(ends[0], ends[1], samples)).T
+        on_grid = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        return bool(on_grid.all() and self.free[y, x].all())
+
     def coarsened(self, cell_size: float) -> Grid:
         """The same place in larger cells, each free only if all that it overlaps is free."""
         scale = cell_size / self.resolution

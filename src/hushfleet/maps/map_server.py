@@ -15,12 +15,18 @@ from hushfleet.maps.grid import Grid
 MAX_PIXELS = 2**26
 # Map savers write this grey for unknown space, and the common `free_thresh: 0.25` would read it as free.
 UNKNOWN_GREY = 205
+OCCUPIED, UNKNOWN = 100, -1
 _MODES = ("trinary", "scale", "raw")
 _YAML_1_1_TRUTHS = {"y": 1, "yes": 1, "on": 1, "n": 0, "no": 0, "off": 0}  # which map_server accepts
 
 
 def read_map_server(path: Path) -> Grid:
     """The map at its own resolution. Only space that is known to be free counts as free."""
+    return read_occupancy(path)[1]
+
+
+def read_occupancy(path: Path) -> tuple[NDArray[np.int8], Grid]:
+    """Also each pixel as map_server publishes it: from 0 to OCCUPIED, or UNKNOWN."""
     settings = read_yaml(path)
     for key in ("image", "resolution", "origin", "free_thresh", "occupied_thresh"):
         if settings.get(key) is None:
@@ -38,13 +44,21 @@ def read_map_server(path: Path) -> Grid:
         raise InputError(f"{path}: `mode` is {mode!r}; use one of {', '.join(_MODES)}")
 
     grey, opaque = _read_image(path.parent / str(settings["image"]), path)
+    values = np.full(256, UNKNOWN, np.int8)
     if mode == "raw":
-        return Grid((grey == 0) & opaque, resolution, (x, y, yaw))
-    # In float32, as map_server has it, since a shade may lie exactly on the threshold.
-    shades = np.arange(256, dtype=np.float32) / 255
-    is_free = (shades if negate else 1 - shades) <= np.float32(free_below)
-    is_free[UNKNOWN_GREY] &= mode != "trinary"
-    return Grid(is_free[grey] & opaque, resolution, (x, y, yaw))
+        values[: OCCUPIED + 1] = np.arange(OCCUPIED + 1)
+        is_free = values == 0
+    else:
+        # In float32, as map_server has it, since a shade may lie exactly on a threshold.
+        shades = np.arange(256, dtype=np.float32) / 255
+        shades = shades if negate else 1 - shades
+        if mode == "scale":
+            values[:] = np.interp(shades, [free_below, occupied_above], [0, OCCUPIED]).round()
+        is_free = shades <= np.float32(free_below)
+        values[shades >= np.float32(occupied_above)], values[is_free] = OCCUPIED, 0
+        is_free[UNKNOWN_GREY] &= mode != "trinary"
+    grid = Grid(is_free[grey] & opaque, resolution, (x, y, yaw))
+    return np.where(opaque, values[grey], np.int8(UNKNOWN)), grid
 
 
 def _number(value: Any, path: Path, key: str, low: float, high: float) -> float:

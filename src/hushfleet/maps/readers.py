@@ -1,5 +1,6 @@
 """One entry point for every kind of map."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,11 @@ def load_map(source: Any, cell_size: float | None = None) -> Roadmap:
     return _join_nodes(source, "lane graph", drawn_size)
 
 
+def is_map_server(path: Path) -> bool:
+    """Open-RMF's graphs are YAML files too."""
+    return path.suffix.lower() in (".yaml", ".yml") and "levels" not in read_yaml(path)
+
+
 def _load_file(path: Path, cell_size: float | None) -> Roadmap:
     drawn_size = cell_size or DRAWN_CELL_SIZE
     match path.suffix.lower():
@@ -46,10 +52,10 @@ def _load_file(path: Path, cell_size: float | None) -> Roadmap:
             from hushfleet.maps.route_graphs import read_json_graph
 
             return _join_nodes(read_json_graph(path), path, drawn_size)
-        case ".yaml" | ".yml" if "levels" in (content := read_yaml(path)):
+        case ".yaml" | ".yml" if not is_map_server(path):
             from hushfleet.maps.route_graphs import read_rmf_graph
 
-            return _join_nodes(read_rmf_graph(path, content), path, drawn_size)
+            return _join_nodes(read_rmf_graph(path, read_yaml(path)), path, drawn_size)
         case ".yaml" | ".yml":
             from hushfleet.maps.map_server import read_map_server
 
@@ -73,6 +79,6 @@ def _join_nodes(graph: Any, source: str | Path, cell_size: float) -> Roadmap:
 
 def _join_cells(grid: Grid, source: str | Path, coarsen_to: float | None = None) -> Roadmap:
     try:
-        return Roadmap.from_grid(grid.coarsened(coarsen_to) if coarsen_to else grid)
+        return replace(Roadmap.from_grid(grid.coarsened(coarsen_to) if coarsen_to else grid), walls=grid)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None

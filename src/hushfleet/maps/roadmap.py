@@ -1,5 +1,6 @@
 """The graph that robots move on, whatever kind of map it came from."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from hushfleet.errors import InputError
 from hushfleet.maps.grid import Grid
+from hushfleet.maps.points import POINT_FORMS, as_cell, as_point, point_label
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 NO_VERTEX = -1
 MAX_VERTICES = 2**21
+# Of the longest lane: how far a point may be from the vertex that it names.
+POINT_REACH, FITTED_POINT_REACH = 0.75, 2.0
 
 SOUTH, NORTH, EAST, WEST = range(4)
 COMPASS = ((0, 1), (0, -1), (1, 0), (-1, 0))  # (dx, dy) of each slot of `neighbours` on a grid
@@ -25,7 +29,8 @@ COMPASS = ((0, 1), (0, -1), (1, 0), (-1, 0))  # (dx, dy) of each slot of `neighb
 class Roadmap:
     """Vertices numbered from 0, and the moves between them, each of which takes one step.
 
-    A *place* is what a user calls a vertex: a cell `(x, y)` on a grid, a node's label on a lane graph.
+    A *place* is what a user calls a vertex: a cell `(x, y)` on a grid, a node's label on a lane graph,
+    or a point in metres on any roadmap.
     The planner caches distances for each roadmap, so reuse the object and never edit its arrays.
     """
 
@@ -38,6 +43,8 @@ class Roadmap:
     labels: tuple[Hashable, ...] | None = None  # on a lane graph
     has_positions: bool = True  # False if `xy` is made up, for drawing
     aliases: Mapping[Hashable, int] = field(default_factory=dict)  # further names of vertices
+    walls: Grid | None = None  # what a laser would meet, as finely as the map has it; None on a lane graph
+    fitted: bool = False  # to `walls`; its labels are then its points
 
     @classmethod
     def from_grid(cls, grid: Grid) -> Roadmap:
@@ -51,7 +58,8 @@ class Roadmap:
         neighbours = np.stack([bordered[y + 1 + dy, x + 1 + dx] for dx, dy in COMPASS], axis=1)
         cells = np.stack([x, y], axis=1).astype(np.int32)
         vertex_at = bordered[1:-1, 1:-1].copy()
-        return cls(neighbours, grid.to_metres(cells), np.zeros(count, np.bool_), grid, cells, vertex_at)
+        closed = np.zeros(count, np.bool_)
+        return cls(neighbours, grid.to_metres(cells), closed, grid, cells, vertex_at, walls=grid)
 
     def __len__(self) -> int:
         return len(self.neighbours)
@@ -66,17 +74,20 @@ class Roadmap:
         return replace(self, neighbours=neighbours, closed=closed)
 
     def vertex(self, place: Any) -> int:
-        """The vertex at a place. Refuses walls, cells off the map and unknown labels."""
-        if self.vertex_at is None:
-            if _label_text(place) not in self._vertex_by_label:
-                raise InputError(f"{place!r} is not a node of the lane graph")
+        """The vertex at a place. Refuses walls, places off the map and unknown labels."""
+        if self.labels is not None and _label_text(place) in self._vertex_by_label:
             return self._vertex_by_label[_label_text(place)]
-        try:
-            x, y = (int(number) for number in place)
-            if (x, y) != tuple(place):
-                raise ValueError
-        except TypeError, ValueError, OverflowError:
-            raise InputError(f"{place!r} is not a cell; write two whole numbers, [x, y]") from None
+        if point := as_point(place):
+            return self._vertex_near(point)
+        if self.fitted:
+            raise InputError(
+                f"{place!r} is not a point; write {POINT_FORMS}, or set `roadmap: grid` to name cells"
+            )
+        if self.vertex_at is None:
+            raise InputError(f"{place!r} is not a node of the lane graph")
+        if not (cell := as_cell(place.tolist() if isinstance(place, np.ndarray) else place)):
+            raise InputError(f"{place!r} is not a cell; write two whole numbers, [x, y]")
+        x, y = cell
         height, width = self.vertex_at.shape
         if not (0 <= x < width and 0 <= y < height):
             raise InputError(
@@ -100,6 +111,32 @@ class Roadmap:
     def nearest(self, point: tuple[float, float]) -> int:
         """The vertex closest to a point of the map frame."""
         return int(np.argmin(((self.xy - point) ** 2).sum(axis=1)))
+
+    def _vertex_near(self, point: tuple[float, float]) -> int:
+        """The nearest vertex with no wall between."""
+        if not self.has_positions:
+            raise InputError("this lane graph has no positions in metres; name a node instead of a point")
+        away = np.hypot(*(self.xy - np.clip(point, -1e12, 1e12)).T)
+        near = np.flatnonzero(away <= self._point_reach)
+        for vertex in near[np.argsort(away[near].round(6), kind="stable")].tolist():
+            if self.walls is None or self.walls.is_clear(self.xy[vertex], point):
+                return int(vertex)
+        nearest = point_label(self.xy[away.argmin()])
+        fault = (
+            "is in or behind a wall, seen"
+            if len(near)
+            else f"is {math.dist(self.xy[away.argmin()], point):.3g} m"
+        )
+        raise InputError(
+            f"the point ({point[0]:g} m, {point[1]:g} m) {fault} from {nearest}, "
+            "the nearest place that robots can use; choose a point on the free floor"
+        )
+
+    @cached_property
+    def _point_reach(self) -> float:
+        return (FITTED_POINT_REACH if self.fitted else POINT_REACH) * float(
+            self.lane_lengths().max(initial=0)
+        )
 
     @cached_property
     def _vertex_by_label(self) -> dict[str, int]:

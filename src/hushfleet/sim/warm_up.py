@@ -5,10 +5,14 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from hushfleet import planning, shipped
+from hushfleet.config.base import Base
 from hushfleet.config.loading import load_scenario
 from hushfleet.config.registry import WORLDS, world_type
 from hushfleet.envs.batch_env import BatchEnv
+from hushfleet.maps import Grid
+from hushfleet.maps.fitting import fit_roadmap
 from hushfleet.sim.recorded_run import make_team
+from hushfleet.worlds.warehouse.floor_plan import lane_sizes
 
 
 def compile_worlds() -> None:
@@ -22,6 +26,9 @@ def compile_worlds() -> None:
         envs = BatchEnv(world_type(name).scenario_type.model_validate(keys), 1)
         envs.reset()
         envs.step(np.zeros((1, envs.agents), np.int64))
+    rooms = np.ones((40, 80), np.bool_)
+    rooms[8:, 20] = rooms[:, 55] = False  # a door to go through, and a room to report
+    fit_roadmap(Grid(rooms, 0.05), lane_sizes(Base()))
 
 
 def main() -> None:

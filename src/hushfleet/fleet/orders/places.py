@@ -1,6 +1,5 @@
 """From the places that users name to vertices, and back."""
 
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from hushfleet.config.settings import suggestion
 from hushfleet.errors import InputError
+from hushfleet.maps.points import POINT_FORMS, as_cell, as_point
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
@@ -64,42 +64,22 @@ class Places:
         """A vertex's number if it is a name or a label, or else a cell as a list, or a point as a tuple."""
         if isinstance(place, str | int) and str(place).strip().lower() in self.named:
             return self.named[str(place).strip().lower()]
-        if self._roadmap.labels is not None and not isinstance(place, dict):
+        if self._roadmap.labels is not None and not as_point(place):
             with suppress(InputError):
                 return self._roadmap.vertex(place)
-        with suppress(ValueError, TypeError, OverflowError, KeyError):
-            if isinstance(place, str):
-                x, y = (word.strip() for word in place.lower().strip("[]() ").split(","))
-                in_metres = x.endswith("m") or y.endswith("m")
-                place = (
-                    {"x": x.removesuffix("m"), "y": y.removesuffix("m")} if in_metres else [int(x), int(y)]
-                )
-            if isinstance(place, dict):
-                lower = {str(key).lower(): float(value) for key, value in place.items()}
-                if len(lower) == 2 and math.isfinite(lower["x"] + lower["y"]):
-                    return lower["x"], lower["y"]
-            elif (
-                self._roadmap.labels is None
-                and len(place) == 2
-                and all(0 <= int(n) == n < 2**31 for n in place)
-            ):
-                return [int(number) for number in place]
+        if point := as_point(place):
+            return point
+        if self._roadmap.labels is None and (cell := as_cell(place)) and all(0 <= n < 2**31 for n in cell):
+            return cell
         named = self.named and isinstance(place, str)
-        mend = suggestion(place[:60], list(self.named)[:50]) if named else FORMS
+        forms = f"give a name from `places`, or a point as {POINT_FORMS}" if self._roadmap.fitted else FORMS
+        mend = suggestion(place[:60], list(self.named)[:50]) if named else forms
         raise InputError(f"there is no place `{str(place)[:60]}`; {mend}")
 
     def _find(self, place: Any) -> int:
-        if not isinstance(place, tuple):
-            return place if isinstance(place, int) else self._roadmap.vertex(place)
-        point = self._point(place)
-        vertex = self._roadmap.nearest(tuple(np.clip(point, -1e9, 1e9)))
-        away = math.dist(self._roadmap.xy[vertex], point)
-        if away > 0.75 * float(self._roadmap.lane_lengths().max(initial=0)):
-            raise InputError(
-                f"the point ({place[0]:g} m, {place[1]:g} m) is {away:.3g} m from {self.name(vertex)}, "
-                "the nearest place that robots can use; choose a point on the free floor"
-            )
-        return vertex
+        if isinstance(place, tuple):
+            place = {"x": place[0], "y": place[1]}
+        return place if isinstance(place, int) else self._roadmap.vertex(place)
 
     def _point(self, place: Any) -> np.ndarray:
         if isinstance(place, int):

@@ -132,7 +132,7 @@ class Warehouse(KernelWorld):
 
     def grid(self) -> Grid | None:
         """The map that robots know. Closed cells are the scene's obstacles."""
-        return self.layout.roadmap.grid
+        return self.layout.roadmap.grid or self.layout.roadmap.walls
 
     def places(self) -> np.ndarray:
         return self.fleet.at

@@ -6,20 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from hushfleet import shipped
-from hushfleet.config.scenario import Base
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.kernels import kernel
-from hushfleet.maps import NO_VERTEX, Roadmap, load_map
-from hushfleet.maps.clearance import fit_lanes, following_gap, usual_stride
+from hushfleet.maps import NO_VERTEX, Roadmap
+from hushfleet.maps.clearance import following_gap
 from hushfleet.maps.roadmap import lane_matrix, neighbour_table
 from hushfleet.maps.search import Search, explore, new_search
 from hushfleet.worlds.warehouse.actions import Actions
+from hushfleet.worlds.warehouse.floor_plan import MAX_VERTICES, FloorPlan, build_roadmap, turned_origin
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
-MAX_VERTICES = 2**16  # a vertex takes two bytes on the air
-GRID_BODY, LANE_BODY = 0.7, 0.4  # without a `base`: a robot's width, as a share of one step's distance
-DRIVING_SHARE = 0.7  # of a base's step; the rest is for turning
 UNUSED_SHARE = 0.1  # real maps have scraps of floor outside their walls
 
 _log = logging.getLogger(__name__)
@@ -104,34 +101,28 @@ class Pathfinder:
         return self.route(source, direct[stop - 1], avoiding)
 
 
+def require_nav2_frame(scenario: Scenario) -> None:
+    """For a real robot, whose pose may come from AMCL."""
+    if isinstance(scenario, WarehouseScenario) and (fault := turned_origin(floor_of(scenario).roadmap.walls)):
+        raise InputError(fault)
+
+
 def floor_of(scenario: WarehouseScenario) -> Floor:
-    if "\n" in scenario.map:
-        return _load_floor(scenario.map, scenario.cell_size, scenario.base, 0)
-    path = shipped.locate("maps", scenario.map)
-    return _load_floor(
-        path, scenario.cell_size, scenario.base, path.stat().st_mtime_ns if path.exists() else 0
-    )
+    plan = FloorPlan.of(scenario)
+    files = [path for path in (plan.source, plan.keepout) if isinstance(path, Path) and path.exists()]
+    return _load_floor(plan, tuple(path.stat().st_mtime_ns for path in files))
 
 
 @lru_cache(maxsize=8)
-def _load_floor(source: str | Path, cell_size: float | None, base: Base | None, _modified: int) -> Floor:
-    roadmap = load_map(source, cell_size)
-    if base:
-        body, spacing = 2 * base.radius + base.margin, 2 * (base.radius + 2 * base.margin)
-        stride = cell_size or max(DRIVING_SHARE * base.step_s * base.max_speed, spacing)
-    elif roadmap.grid:
-        body = GRID_BODY * roadmap.grid.resolution
-    else:
-        stride = cell_size or usual_stride(roadmap)
-        body = spacing = LANE_BODY * (cell_size or min(stride, 1.0))
-    if roadmap.grid is None and roadmap.has_positions:
-        roadmap = fit_lanes(roadmap, stride, spacing, MAX_VERTICES)
-    floor = Floor(roadmap, body)
+def _load_floor(plan: FloorPlan, _modified: tuple[int, ...]) -> Floor:
+    floor = Floor(*build_roadmap(plan))
+    roadmap = floor.roadmap
     if len(floor.outskirts) > UNUSED_SHARE * len(roadmap):
-        surveyed = roadmap.grid and isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml")
-        mend = "; a gap is sure to stay open only if it is two cells wide, so lower `cell_size`"
+        mend = "; a grid may lose a gap that is under two cells wide, which `roadmap: fitted` does not"
         _log.warning(
             f"map: {len(floor.outskirts):,} of its {len(roadmap):,} places are cut off from the rest, "
-            f"and robots will not use them{mend if surveyed else ''}"
+            f"and robots will not use them{mend if roadmap.grid and plan.roadmap else ''}"
         )
+    if plan.base and (fault := turned_origin(roadmap.walls)):
+        _log.warning(f"{fault}. Real robots refuse this map")
     return floor

@@ -6,10 +6,11 @@ from pydantic import Field, field_validator, model_validator
 
 from hushfleet.config.scenario import ENDLESS, Learning, Scenario, Share
 from hushfleet.worlds.keys import EpisodeSteps
+from hushfleet.worlds.warehouse.map_keys import MapKeys
 from hushfleet.worlds.warehouse.order_keys import OrderKeys
 
 
-class WarehouseScenario(OrderKeys, Scenario):
+class WarehouseScenario(MapKeys, OrderKeys, Scenario):
     """A place is a cell `[x, y]` on a grid, or a node's label on a lane graph."""
 
     map: str = "depot"
