@@ -21,6 +21,7 @@ from hushfleet.studies.study import load_study
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NEEDS_A_FLEET = re.compile(r"rosbag2_|robot_0/|^hushfleet (robot|station|fleet) ")
 
 
 def shortened(words):
@@ -39,7 +40,7 @@ def shortened(words):
 
 def run_commands(text, request):
     for line in text.replace("\\\n", " ").splitlines():
-        if line.startswith("hushfleet ") and "rosbag2_" not in line and "robot_0/" not in line:
+        if line.startswith("hushfleet ") and not NEEDS_A_FLEET.search(line):
             words = shlex.split(line, comments=True)[1:]
             if words[0] == "plan":
                 for name in words[1:3]:

@@ -54,7 +54,7 @@ def _messages() -> Finding:
             return Finding(
                 "messages", False, f"{error}; install ros-{os.environ.get('ROS_DISTRO', 'kilted')}-{package}"
             )
-    if not hasattr(import_module("hushfleet_msgs.msg"), "Presence"):
+    if not hasattr(import_module("hushfleet_msgs.msg"), "Clearance"):
         return Finding("messages", False, "hushfleet_msgs is out of date; run `colcon build` again")
     return Finding("messages", True, "hushfleet_msgs and the standard packages import")
 
@@ -75,4 +75,4 @@ def _network() -> Finding:
 def _launch() -> Finding:
     if find_spec("launch_ros"):
         return Finding("launch", True, "launch_ros is installed")
-    return Finding("launch", True, "no launch_ros: `hushfleet run` works, and robots need a full ROS install")
+    return Finding("launch", True, "no launch_ros: `hushfleet run` and `robot` work, but not `ros2 launch`")

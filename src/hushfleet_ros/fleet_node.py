@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.context import Context
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -42,7 +43,13 @@ def ros_type(kind: type) -> type:
 class FleetNode(Node):
     """A node with a `scenario` parameter. Given `packed` parameters, it is one of many in its process."""
 
-    def __init__(self, name: str, namespace: str | None = None, packed: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        namespace: str | None = None,
+        packed: dict[str, Any] | None = None,
+        context: Context | None = None,
+    ) -> None:
         if packed is None:
             super().__init__(name)
         else:
@@ -51,6 +58,7 @@ class FleetNode(Node):
             super().__init__(
                 name,
                 namespace=namespace,
+                context=context,
                 use_global_arguments=False,
                 enable_rosout=False,
                 start_parameter_services=False,

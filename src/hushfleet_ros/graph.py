@@ -97,11 +97,7 @@ def simulation_graph(
             Process("watch", "watch", fleet, common | {"progress_only": display == "progress"}, False)
         )
     if scenario.base:
-        from hushfleet.sim.bases import clock_offsets
-
-        for index, offset in enumerate(clock_offsets(scenario)):
-            graph += robot_graph(scenario, folder, fleet, index, simulated_offset=offset)
-        return graph
+        return graph + _simulated_robots(scenario, folder, fleet)
     roles = _roles(scenario)
     lockstep = scenario.rate == 0
     hosts = scenario.processes
@@ -123,26 +119,36 @@ def robot_graph(
     fleet: str,
     index: int,
     remappings: Mapping[str, str] | None = None,
-    simulated_offset: float | None = None,
+    parameters: Mapping[str, dict[str, Any]] | None = None,
 ) -> list[Process]:
-    """The processes that drive one base. Only a simulated one, which has a clock offset, arms itself."""
+    """The processes that drive one base, given more `parameters` for some of them."""
     namespace = f"{fleet}/{robot_names(scenario)[index]}"
-    own: dict[str, dict[str, Any]] = {role: {} for role in ("safety", "driver", *_roles(scenario))}
+    roles = ("safety", "radio", "driver", *_roles(scenario))
+    own = {role: dict((parameters or {}).get(role, {})) for role in roles}
     own["safety"]["enable_stamped_cmd_vel"] = base_of(scenario).enable_stamped_cmd_vel
-    if simulated_offset is not None:
-        own["safety"] |= {
-            "arm_once": str(folder / "log" / f"armed_{index}"),
-            "stop_file": str(folder / "log" / f"stops_{index}.json"),
-            "clock_offset": simulated_offset,
-        }
-        own["driver"]["clock_offset"] = simulated_offset
-        own["agent"]["simulated_radio"] = True
     common = {"scenario": str(folder / SCENARIO), "robot": index}
     renamed = tuple((name, to) for name, to in (remappings or {}).items() if name != to)
     return [
-        Process(role, role, namespace, common | values, False, role == "safety", renamed)
+        Process(role, role, namespace, common | values, False, role in ("safety", "radio"), renamed)
         for role, values in own.items()
     ]
+
+
+def _simulated_robots(scenario: Scenario, folder: Path, fleet: str) -> list[Process]:
+    """Only these arm themselves."""
+    from hushfleet.sim.clocks import simulated_clocks
+
+    graph = [Process("radios", "radios", fleet, {"scenario": str(folder / SCENARIO)}, False, True)]
+    for index, clock in enumerate(simulated_clocks(scenario)):
+        safety = {
+            "arm_once": str(folder / "log" / f"armed_{index}"),
+            "stop_file": str(folder / "log" / f"stops_{index}.json"),
+            "clock_offset": clock.offset,
+        }
+        parameters: dict[str, dict[str, Any]] = {"safety": safety, "agent": {"simulated_radio": True}}
+        own = robot_graph(scenario, folder, fleet, index, parameters=parameters)
+        graph += [spec for spec in own if spec.executable != "radio"]
+    return graph
 
 
 def robot_number(scenario: Scenario, name: str) -> int:

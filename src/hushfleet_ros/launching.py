@@ -1,17 +1,57 @@
 """A node graph as `ros2 launch` actions."""
 
+import shlex
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
 
-from launch import LaunchContext
-from launch.actions import Shutdown
+from launch import Action, LaunchContext
+from launch.actions import DeclareLaunchArgument, LogInfo, SetEnvironmentVariable, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from hushfleet.config.loading import load_scenario, parse_assignments
+from hushfleet.config.scenario import Scenario
 from hushfleet.errors import RunError
-from hushfleet_ros.graph import MAX_RESTARTS, RESTART_DELAY_S, Process
+from hushfleet.radio.link_urls import DEFAULT_URL
+from hushfleet_ros.deployment import Deployment, Options
+from hushfleet_ros.graph import MAX_RESTARTS, REAL_FLEET, RESTART_DELAY_S, Process
+
+
+def member_arguments() -> list[DeclareLaunchArgument]:
+    """Those that a robot and the station share."""
+    argument = DeclareLaunchArgument
+    return [
+        argument("scenario", description="A YAML file or a shipped name, the same on every robot"),
+        argument("key", default_value="", description="The fleet's key, from `hushfleet key`"),
+        argument(
+            "radio", default_value=DEFAULT_URL, description="udp://GROUP:PORT, serial://DEVICE?baud=N or ros"
+        ),
+        argument("set", default_value="", description="KEY=VALUE overrides, with spaces between them"),
+        argument("state", default_value="", description="The folder where emergency stops are kept"),
+        argument("out", default_value="", description="A new folder for the resolved scenario and logs"),
+        argument("namespace", default_value=REAL_FLEET, description="The fleet's"),
+        argument(
+            "discovery",
+            default_value="",
+            choices=["", "LOCALHOST", "SUBNET"],
+            description="How far DDS reaches; by default LOCALHOST, unless the radio is ros",
+        ),
+    ]
+
+
+def member_settings(given: Mapping[str, str]) -> tuple[Scenario, Options]:
+    scenario = load_scenario(given["scenario"], parse_assignments(shlex.split(given["set"])))
+    return scenario, Options(*(given[name] for name in Options._fields))
+
+
+def deployment_actions(deployment: Deployment) -> list[Action]:
+    return [
+        *(SetEnvironmentVariable(*variable) for variable in deployment.environment.items()),
+        LogInfo(msg=deployment.advice),
+        *node_actions(deployment.graph),
+    ]
 
 
 def node_actions(graph: list[Process], finished: Callable[[], bool] = lambda: False) -> list[Node]:

@@ -25,7 +25,7 @@ class LiveChecks(FleetNode):
         super().__init__(f"hushfleet_doctor_{os.getpid()}", packed={})
         self._arrivals: defaultdict[str, list[float]] = defaultdict(list)
         self._latest: dict[str, Any] = {}
-        self._statuses: dict[str, tuple[ros_messages.DiagnosticStatus, float]] = {}  # with the clock's offset
+        self._statuses: dict[str, ros_messages.DiagnosticStatus] = {}
         self._sensors: dict[str, dict[str, str]] = {}  # each robot's topic for each role
         self.listen(ros_messages.DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, onboard.CALLS)
 
@@ -58,14 +58,14 @@ class LiveChecks(FleetNode):
 
     def _on_diagnostics(self, report: ros_messages.DiagnosticArray) -> None:
         for status in report.status:
-            self._statuses[status.name] = status, ros_messages.stamp_of(report.header) - time.time()
+            self._statuses[status.name] = status
 
     def _check(self, robot: str) -> list[tuple[str, Refusal | str | None, str]]:
         """The subject, the fault if there is one, and what to say if there is none."""
-        silent = [role for role in ("safety", "driver") if f"{robot}/{role}" not in self._statuses]
+        silent = [role for role in ("safety", "driver", "radio") if f"{robot}/{role}" not in self._statuses]
         if silent:
             return [("nodes", f"no diagnostics from its {' or '.join(silent)}; launch the robot again", "")]
-        (safety, offset), (driver, _) = self._statuses[f"{robot}/safety"], self._statuses[f"{robot}/driver"]
+        safety, driver, radio = (self._statuses[f"{robot}/{role}"] for role in ("safety", "driver", "radio"))
         told = {pair.key: pair.value for pair in safety.values}
         sensors = self._sensors[robot]
         surveys = {role: onboard.survey(self, topic) for role, topic in sensors.items()}
@@ -83,12 +83,10 @@ class LiveChecks(FleetNode):
             fault = Refusal(
                 Cause.WRONG_TOPIC, f"nothing takes {cmd_vel.name}; start the base, or remap `cmd_vel`"
             )
-        lead = f"{offset:+.3f} s from this computer's"
-        skewed = abs(offset) > float(told["clock_tolerance"]) / 2
         return [
             *checks,
             (topics.CMD_VEL, fault, f"{cmd_vel.name} reaches the base"),
-            ("clock", f"{lead}; run chrony on both, against one server" if skewed else "", lead),
+            ("radio", radio.message if radio.level == onboard.ERROR else "", radio.message),
             ("driver", driver.message if driver.level else "", driver.message),
             ("safety", told["cannot_arm"] and f"cannot arm: {told['cannot_arm']}", safety.message),
         ]

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields
+from pathlib import Path
 
+from platformdirs import user_state_path
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -12,17 +13,22 @@ from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from hushfleet.messages.cdr import encode
 from hushfleet.robot import ros_messages, topics
-from hushfleet.robot.arming import Presence
+from hushfleet.robot.arming import Clearance
 from hushfleet.robot.geometry import Pose, Scan
+from hushfleet.robot.stop_file import StopFile
+from hushfleet.robot.stops import Stops
 from hushfleet.robot.topic_checks import Endpoint, Topic
 from hushfleet_msgs import msg
-from hushfleet_ros.fleet_node import FleetNode
+from hushfleet_ros.arming_messages import clearance_of
+from hushfleet_ros.fleet_node import FleetNode, latest
 
 # Only the newest message counts, and any publisher's QoS will do.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-# Calls are repeated, so a lost one needs no resending, and a late one would mislead about the sender's clock.
+# For what is repeated anyway, so that a lost message needs no resending.
 CALLS = QoSProfile(depth=64, reliability=ReliabilityPolicy.BEST_EFFORT)
 RELIABLE = QoSProfile(depth=10)
+BROADCASTS = QoSProfile(depth=256)  # a whole team may speak in one step
+ALL_FRAMES = latest(256)  # a simulation counts even those that were sent before it listened
 DIAGNOSTICS_S = 1.0
 OK, WARN, ERROR = range(3)
 _NO_DEADLINE_NS = 2**62
@@ -59,17 +65,34 @@ def listen_to_sensors(node: FleetNode, take_pose: Taking[Pose], take_scan: Takin
     node.listen(ros_messages.LaserScan, topics.SCAN, on_scan, NEWEST)
 
 
-def listen_to_presence(node: Node, topic: str, handle: Callable[[Presence], None], qos: QoSProfile) -> None:
-    def receive(message: msg.Presence) -> None:
-        values = {member.name: getattr(message, member.name) for member in fields(Presence)}
-        values["stops"] = tuple(message.stops)
-        handle(Presence(**values))
-
-    node.create_subscription(msg.Presence, topic, receive, qos)
+def listen_to_clearance(node: Node, topic: str, handle: Callable[[Clearance], None]) -> None:
+    node.create_subscription(msg.Clearance, topic, lambda message: handle(clearance_of(message)), latest())
 
 
-def presence_message(presence: Presence) -> msg.Presence:
-    return msg.Presence(**asdict(presence))
+def listen_to_estop(node: FleetNode, topic: str, press: Callable[[], object]) -> None:
+    def on_estop(pressed: ros_messages.Bool) -> None:
+        if pressed.data:
+            press()
+
+    # The first is resent if it is lost, and the second matches a best-effort button.
+    for qos in (RELIABLE, CALLS):
+        node.listen(ros_messages.Bool, topic, on_estop, qos)
+
+
+class StopKeeper(StopFile):
+    """The file that a node's `stop_file` parameter names."""
+
+    def __init__(self, node: FleetNode, author: int, subfolder: str = "") -> None:
+        usual = user_state_path("hushfleet") / node.get_namespace().strip("/") / subfolder / "stops.json"
+        path = node.setting("stop_file", str(usual), "Where emergency stops are kept")
+        super().__init__(Path(path), author, time.time())
+        self._logger = node.get_logger()
+
+    def keep(self, stops: Stops) -> None:
+        try:
+            super().keep(stops)
+        except OSError as error:  # the team must hear of the stop all the same
+            self._logger.error(f"cannot keep emergency stops: {error}", throttle_duration_sec=10)
 
 
 def report_status(

@@ -24,6 +24,9 @@ NODES = {
     "robots": "robots:RobotsNode",
     "driver": "driver:DriverNode",
     "safety": "safety:SafetyNode",
+    "radio": "radio:RadioNode",
+    "radios": "radios:RadiosNode",
+    "station": "station:StationNode",
     "bodies": "bodies:BodiesNode",
     "base_recorder": "base_recorder:BaseRecorderNode",
 }

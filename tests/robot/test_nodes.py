@@ -84,7 +84,7 @@ def test_a_base_stops_for_each_operator_and_each_death(tmp_path):
 
         rig.process("agent").resume()
         rig.process("safety").kill()
-        rig.spin_until(lambda: rig.told("safety", "started") == "False")
+        rig.spin_until(lambda: rig.told("safety", "armed") == "False")
         rig.commands.clear()
         rig.spin_until(lambda: len(rig.commands) > 20 and not rig.told("safety", "cannot_arm"))
         assert rig.told("safety") == "disarmed"
@@ -115,7 +115,9 @@ def test_bad_broadcasts_are_counted_faults_are_named_and_ctrl_c_leaves_a_zero(tm
         from hushfleet_msgs import msg
 
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        radio = rig.node.create_publisher(msg.Broadcast, f"{rig.fleet}/radio", latched)
+        radio = rig.node.create_publisher(msg.Broadcast, "heard", latched)
+        rig.spin_until(radio.get_subscription_count)
+        rig.spin_until(lambda: rig.told("agent"))
         radio.publish(encode(Broadcast(1, 0))[:12])
         radio.publish(encode(Broadcast(9, 0)))
         radio.publish(encode(Broadcast(1, 0, report=Report(cells=np.zeros(10_000, np.uint16)))))

@@ -1,6 +1,5 @@
 import math
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,12 +7,13 @@ from robot.making import run_for, run_until, scenario, team_of
 
 from hushfleet import shipped
 from hushfleet.config.scenario import Base
-from hushfleet.robot.arming import Arming
+from hushfleet.robot.digests import difference, digests_of
 from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity
 from hushfleet.robot.limits import headroom
 from hushfleet.robot.refusal import Cause
 from hushfleet.robot.safety import DISARMED, Safety
 from hushfleet.robot.watchdog import Watchdog
+from hushfleet.sim.base_loop import BaseLoop
 
 NAN = Pose(math.nan, 0.0, 0.0)
 
@@ -101,16 +101,16 @@ def test_stamps_are_judged_by_the_sensors_clock_and_allow_for_a_sweep_but_not_a_
 def test_an_emergency_stop_latches_on_every_robot_until_release_and_arming():
     team, onboard, _ = under_way()
     bodies, other = team.bases.bodies, team.onboards[1]
-    onboard.safety.arming.stop()
+    onboard.safety.stop(team.now)
     assert run_until(team, lambda: all(body.command == STOP for body in bodies)) <= 0.5
     other.safety = Safety(team.scenario, 1)  # it has been restarted
     run_for(team, 2)
     stood = [body.pose for body in bodies]
-    assert "emergency stop" in other.safety.arm(team.now, other.wall_ns(team.now)).message
+    assert "emergency stop" in other.safety.arm(team.now).message
     other.safety.release()
     run_for(team, 5)
     assert [body.pose for body in bodies] == stood
-    assert [each.safety.arm(team.now, each.wall_ns(team.now)) for each in team.onboards] == [None, None]
+    assert [each.safety.arm(team.now) for each in team.onboards] == [None, None]
     run_until(team, lambda: team.bases.metrics.finished_s)
 
 
@@ -138,21 +138,19 @@ def test_headroom_reads_special_ranges_as_rep_117_has_them():
 def test_a_robot_starts_disarmed_and_ignores_commands():
     safety, team = Safety(scenario(), 0), team_of([[3, 3]], [[1, 1]])
     safety.on_heartbeat(1.0)
+    safety.on_team(1.0, BaseLoop(scenario()).onboards[0].radio.team(1.0))
     safety.on_pose(1.0, 1.0, Pose(0.0, 0.0, 0.0))
     safety.on_scan(1.0, 1.0, team.bases.scan(0))
     safety.on_command(1.0, Velocity(0.1, 0.1))
     assert (safety.output(1.0), safety.reason) == (STOP, DISARMED)
-    assert "robot_1, robot_2, robot_3 cannot be heard" in safety.arm(1.0, 10**9).message
+    assert "robot_1, robot_2, robot_3 cannot be heard" in safety.arm(1.0).message
     assert safety.output(1.0) == STOP
 
 
-def refusal(own, other, ahead_ns=0):
-    arming = Arming(own, 0)
-    arming.hear(0.0, 10**12, Arming(other, 1).call(0.0, 10**12 + ahead_ns))
-    return arming.refusal(0.0)
+def test_robots_that_differ_in_scenario_map_or_policy_are_told_which(tmp_path):
+    def refusal(own, other):
+        return difference(digests_of(own), digests_of(other))
 
-
-def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_path):
     def pair(**keys):
         return scenario(agents=2, starts=None, goals=None, **keys)
 
@@ -162,30 +160,19 @@ def test_robots_that_differ_in_scenario_map_policy_or_clock_refuse_to_arm(tmp_pa
     for folder, name in zip(weights, ("warehouse", "warehouse", "spread"), strict=True):
         folder.mkdir()
         shutil.copy(shipped.locate("policies", name), folder / "policy.safetensors")
-    assert refusal(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) is None
-    assert refusal(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) is None
-    assert "different policy;" in refusal(pair(policy=str(weights[0])), pair(policy=str(weights[2]))).message
-    assert "different scenario;" in refusal(pair(), pair(seed=1)).message
-    assert "clock +2.00 s" in refusal(pair(), pair(), 2 * 10**9).message
+    assert refusal(pair(), pair(map=str(copy), name="mine", base__enable_stamped_cmd_vel=False)) == ""
+    assert refusal(pair(policy=str(weights[0])), pair(policy=str(weights[1]))) == ""
+    assert "different policy;" in refusal(pair(policy=str(weights[0])), pair(policy=str(weights[2])))
+    assert "different scenario;" in refusal(pair(), pair(seed=1))
     copy.write_text(copy.read_text().replace("-2.5,", "-2.4,"))
-    assert "robot_1 has a different map;" in refusal(pair(), pair(map=str(copy))).message
+    assert "has a different map;" in refusal(pair(), pair(map=str(copy)))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_robots_agree_on_one_start_over_a_lossy_radio_and_then_fall_silent(seed):
-    random, calls = np.random.default_rng(seed), []
-    team, arm_times = [Arming(scenario(), robot) for robot in range(4)], random.uniform(1, 10, 4)
-    for now in np.arange(1, 30, 0.05).tolist():
-        for arming, due in zip(team, arm_times, strict=True):
-            if now > due and not arming.refusal(now):
-                arming.arm(now, round(now * 1e9))
-            if presence := arming.call(now, round(now * 1e9)):
-                calls.append(now)
-                for other in team:
-                    if random.random() > 0.4:
-                        other.hear(now, round(now * 1e9), replace(presence))
-    (start,) = {arming.own.start_ns / 1e9 for arming in team}
-    assert max(arm_times) < start < max(calls) + 2 < 20
+def test_a_robot_whose_radio_node_has_died_stops_since_it_could_not_hear_a_stop():
+    team, onboard, body = under_way()
+    onboard.safety.on_team = nothing
+    assert run_until(team, lambda: onboard.safety.reason) <= 2.1
+    assert body.command == STOP and "radio node" in onboard.safety.reason.message
 
 
 def test_a_robot_that_is_off_the_map_gives_no_command_and_cannot_arm():
@@ -203,4 +190,4 @@ def test_after_the_last_step_a_base_stands_and_cannot_be_armed_again():
     stood, onboard = team.bases.bodies[0].pose, team.onboards[0]
     run_for(team, 8)
     assert team.bases.bodies[0].pose == stood
-    assert "mission is over" in onboard.safety.arm(team.now, onboard.wall_ns(team.now)).message
+    assert "mission is over" in onboard.safety.arm(team.now).message

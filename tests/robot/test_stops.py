@@ -4,10 +4,8 @@ import random
 from itertools import permutations
 
 import pytest
-from robot.making import scenario
 
 from hushfleet.robot import stops
-from hushfleet.robot.arming import Arming
 from hushfleet.robot.stop_file import load_stops, save_stops
 
 NOW_S = stops.EPOCH_S + 10**7
@@ -17,7 +15,7 @@ class Member:
     """The counters, beside the specification: every stop seen by name, and those seen to be released."""
 
     def __init__(self, author):
-        self.author, self.counters, self.seen, self.released = author, (), frozenset(), frozenset()
+        self.author, self.counters, self.seen, self.released = author, {}, frozenset(), frozenset()
 
     def press(self, name, wall_s=0.0):
         self.counters, self.seen = stops.stop(self.counters, self.author, wall_s), self.seen | {name}
@@ -33,7 +31,7 @@ class Member:
         self.seen, self.released = self.seen | seen, self.released | released
 
     def check(self):
-        assert stops.latched(self.counters) == bool(self.seen - self.released)
+        assert bool(stops.latched(self.counters)) == bool(self.seen - self.released)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -64,7 +62,7 @@ def test_under_loss_delay_repeats_partitions_and_restarts(seed, tmp_path):
             for member in team:
                 member.hear(*message)
                 member.check()
-        (agreed,) = {member.counters for member in team}
+        (agreed,) = {frozenset(member.counters.items()) for member in team}
         assert len(agreed) <= len(team)
 
 
@@ -84,56 +82,55 @@ def test_in_every_order_of_delivery_and_every_loss(second_author):
 
 
 def test_an_author_that_lost_its_file_is_not_released_by_an_old_release():
-    old = stops.release(stops.stop((), 0, NOW_S))
-    new = stops.stop((), 0, NOW_S + 1)
+    old = stops.release(stops.stop({}, 0, NOW_S))
+    new = stops.stop({}, 0, NOW_S + 1)
     assert stops.latched(stops.merge(old, new, 1)) and stops.latched(stops.merge(new, old, 0))
     # With its clock reset too, it renumbers the stop when it hears how far it had counted.
-    renumbered = stops.merge(stops.stop((), 0), old, 0)
+    renumbered = stops.merge(stops.stop({}, 0), old, 0)
     assert stops.latched(renumbered) and stops.latched(stops.merge(old, renumbered, 1))
-    assert not stops.latched(stops.merge((), old, 0))
+    assert not stops.latched(stops.merge({}, old, 0))
 
 
 def test_counters_are_bounded_and_fail_latched():
-    assert stops.stop((), 0, 1e18)[0] < stops.MAX_COUNTER
-    assert stops.release(stops.stop((stops.MAX_COUNTER,), 0)) == (stops.MAX_COUNTER,)
-    assert len(stops.merge((), (0,) * 10_000, 0)) == stops.MAX_AUTHORS
+    assert stops.stop({}, 0, 1e18)[0] < stops.MAX_COUNTER
+    assert stops.release(stops.stop({0: stops.MAX_COUNTER}, 0)) == {0: stops.MAX_COUNTER}
 
 
-@pytest.mark.parametrize("text", [b"", b"\xff\x00", b'{"version": 2, "stops": []}', b'{"stops": [-1]}'])
+@pytest.mark.parametrize("text", [b"", b"\xff\x00", b'{"version": 3, "stops": []}', b'{"stops": [-1]}'])
 def test_a_damaged_file_counts_as_a_stop_and_a_missing_one_does_not(text, tmp_path):
-    assert load_stops(tmp_path / "stops.json", 1, NOW_S) == ()
+    assert load_stops(tmp_path / "stops.json", 1, NOW_S) == {}
     (tmp_path / "stops.json").write_bytes(text)
     assert stops.latched(load_stops(tmp_path / "stops.json", 1, NOW_S))
 
 
-def tell(sender, listener):
-    listener.hear(0.0, 0, sender.own)
+def test_a_file_of_the_first_version_keeps_its_stop(tmp_path):
+    (tmp_path / "stops.json").write_text('{"version": 1, "stops": [0, 4, 7]}')
+    assert load_stops(tmp_path / "stops.json", 1, NOW_S) == {1: 4, 2: 7}
 
 
-def test_an_old_release_does_not_cancel_a_newer_stop():
-    one, other = Arming(scenario(), 0), Arming(scenario(), 1)
-    one.stop()
-    one.release()
-    other.stop()
-    tell(one, other)
-    tell(other, one)
-    assert one.own.stopped and other.own.stopped
+@pytest.mark.parametrize("pressed_again_at", [0.5, 1.9, 2.1])
+@pytest.mark.parametrize("arrives_at", [2.2, 9.0])
+def test_a_release_does_not_cancel_a_press_that_it_had_not_seen(pressed_again_at, arrives_at):
+    button, other = stops.Latch(0), stops.Latch(1)
+    button.press(0.0, NOW_S)
+    other.merge(button.stops)
+    other.release()
+    button.press(pressed_again_at, NOW_S)
+    button.tick(arrives_at)
+    button.merge(other.stops)
+    other.merge(button.stops)
+    assert button.stopped and other.stopped
+    other.release()
+    button.merge(other.stops)
+    button.tick(20.0)
+    assert not button.stopped
 
 
-def test_a_stop_disarms_even_if_its_release_follows_at_once():
-    one, other = Arming(scenario(), 0), Arming(scenario(), 1)
-    other.arm(0.0, 1)
-    for act in (one.stop, one.release):
-        act()
-        tell(one, other)
-    assert not other.own.stopped and not other.own.armed_ns
-
-
-def test_a_robot_with_another_scenario_can_stop_but_not_release():
-    own, stranger = Arming(scenario(), 0), Arming(scenario(seed=1), 1)
-    stranger.stop()
-    tell(stranger, own)
-    tell(own, stranger)
-    stranger.release()
-    tell(stranger, own)
-    assert own.own.stopped
+def test_a_button_that_is_held_makes_two_stops():
+    button, made = stops.Latch(0), set()
+    for tenth in range(200):
+        if tenth < 100:
+            button.press(tenth / 10, NOW_S)
+        button.tick(tenth / 10)
+        made.add(button.stops[0])
+    assert len(made) == 2

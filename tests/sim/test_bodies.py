@@ -12,8 +12,9 @@ from hushfleet.robot import ros_messages
 from hushfleet.robot.geometry import Pose, Velocity
 from hushfleet.robot.localiser import Localiser
 from hushfleet.robot.ray_casting import NEAR_M, Walls
-from hushfleet.sim.bases import SimulatedBases, clock_offsets
+from hushfleet.sim.bases import SimulatedBases
 from hushfleet.sim.body import Body
+from hushfleet.sim.clocks import simulated_clocks
 
 
 def test_rays_and_gaps_match_a_fine_sampling_of_a_turned_map():
@@ -85,7 +86,7 @@ def test_an_obstacle_never_appears_on_a_base_and_can_go_again():
 
 
 def test_the_shipped_faults_are_a_skew_of_200_ms_and_one_robot_20_percent_slow():
-    assert np.ptp(clock_offsets(scenario())) == pytest.approx(0.2)
+    assert np.ptp([clock.offset for clock in simulated_clocks(scenario())]) == pytest.approx(0.2)
     assert sorted(body.vigour for body in SimulatedBases(scenario()).bodies) == [0.8, 1, 1, 1]
 
 

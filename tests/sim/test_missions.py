@@ -38,10 +38,12 @@ def test_the_same_on_a_real_map(shared_data, tmp_path):
 
 def test_a_team_that_nothing_surprises_is_silent_and_keeps_to_its_limits():
     team, commands = BaseLoop(scenario(perturbations=[], steps=11)), []
+    broadcasts = []
     while not team.bases.over:
-        team.tick()
+        if turn := team.tick():
+            broadcasts += turn.broadcasts
         commands.append([body.command for body in team.bases.bodies])
-    assert team.bases.metrics.finished_s and team.bases.metrics.messages == 0
+    assert team.bases.metrics.finished_s and not broadcasts
     assert np.abs(commands).max(axis=(0, 1)) == pytest.approx([0.22, 2.0])
     assert np.all(np.abs(np.diff(commands, axis=0)).max(axis=(0, 1)) / TICK_S <= [1.001, 6.001])
 
@@ -71,7 +73,9 @@ def test_the_fleet_finishes_whatever_the_radio_loses(channel):
 @pytest.mark.parametrize("rival", [[4, 2], [5, 3]])
 @pytest.mark.parametrize("skew", [0.0, 0.2, 0.6])
 def test_of_two_bases_sent_to_one_cell_one_backs_out(rival, skew):
-    team = team_of([[3, 3], rival], [[1, 1], [7, 5]], protocol="none", base__faults={"clock_skew": skew})
+    team = team_of([[3, 3], rival], [[1, 1], [7, 5]], protocol="none")
+    steps_at = team.onboards[1].clock.steps_at
+    team.onboards[1].clock.steps_at = lambda now: steps_at(now - skew)
     west, east, south = 2 * 4, 2 * 3, 2 * 1
     for onboard, signal in zip(team.onboards, (east, south if rival == [4, 2] else west), strict=True):
         act = onboard.agent.robot.act
@@ -83,6 +87,22 @@ def test_of_two_bases_sent_to_one_cell_one_backs_out(rival, skew):
     cells = [team.bases.grid.to_cells(body.pose.point).tolist() for body in team.bases.bodies]
     assert cells in ([[4, 3], rival], [[3, 3], [4, 3]])
     assert team.bases.metrics.least_gap_m > 0.03
+
+
+def test_clocks_that_are_hours_apart_and_drift_make_no_difference():
+    team = BaseLoop(scenario(base__faults={"clock_skew": 36_000, "clock_drift": 200}, steps=40))
+    finish(team)
+    steps = [each.clock.steps_at(each.steady.reading(team.now)) for each in team.onboards]
+    assert 0 < np.ptp(steps) < 0.01
+
+
+def test_every_frame_between_bases_is_counted():
+    team, sizes = BaseLoop(scenario()), []
+    listen = team.onboards[0].radio.receive  # it is handed its own frames too
+    team.onboards[0].radio.receive = lambda now, frame: (sizes.append(len(frame)), listen(now, frame))
+    broadcasts = sum(len(turn.broadcasts) for turn in team.turns())
+    assert (team.metrics.messages, team.metrics.bytes) == (len(sizes), sum(sizes))
+    assert 0 < broadcasts < len(sizes)
 
 
 def test_a_crowd_with_no_radio_touches_nothing():
@@ -129,7 +149,6 @@ def test_bases_cover_spreads_landmarks(policy):
         ("spread", {"base": {}}, "set steps=25"),
         ("turtlebots", {"base.radius": 0.17}, "cell_size: .* make it 0.54"),
         ("turtlebots", {"base.step_s": 1}, "base.step_s: .* about 3.5"),
-        ("turtlebots", {"base.faults.clock_skew": 1}, "base.faults.clock_skew: .* less than 0.875"),
         ("turtlebots", {"rate": 2}, "remove `rate`"),
         ("turtlebots", {"base.max_sped": 2}, "did you mean `max_speed`"),
         ("turtlebots", {"perturbations": [{"kind": "start", "k": 1}]}, "cannot happen to bases"),

@@ -12,7 +12,7 @@ def doctor(
     seconds: Annotated[float, typer.Option(min=1.5, max=600, help="How long to listen to robots.")] = 3.0,
     as_json: AsJson = False,
 ) -> None:
-    """Check the install, and the topics, message types, QoS and clocks of the robots that are running."""
+    """Check the install, and the topics, message types, QoS and radios of the robots that are running."""
     from hushfleet_ros.doctor import examine
 
     findings = examine(seconds)

@@ -1,9 +1,11 @@
 """How long the frames are that carry a payload over a modem."""
 
+HEADER_BYTES = 4  # it has the sender and the step
+SHORT_TAG, LONG_TAG = 4, 16
 MODEM_FRAME_BYTES = 252
-MODEM_OVERHEAD = 8  # the header, which has the sender and the step, and the tag
+MODEM_OVERHEAD = HEADER_BYTES + SHORT_TAG
 
 
-def frame_sizes(payload: int, longest: int = MODEM_FRAME_BYTES) -> list[int]:
-    whole, rest = divmod(payload, longest - MODEM_OVERHEAD)
-    return [longest] * whole + ([MODEM_OVERHEAD + rest] if rest or not whole else [])
+def frame_sizes(payload: int, longest: int = MODEM_FRAME_BYTES, overhead: int = MODEM_OVERHEAD) -> list[int]:
+    whole, rest = divmod(payload, longest - overhead)
+    return [longest] * whole + ([overhead + rest] if rest or not whole else [])

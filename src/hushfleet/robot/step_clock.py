@@ -9,16 +9,14 @@ class StepClock(Protocol):
 
 
 class AgreedStart:
-    """Steps of one length, from a start that is set once."""
+    """Steps of one length. The radio moves their start a little at a time, to follow the team's clock."""
 
     def __init__(self, step_s: float) -> None:
         self._step_s = step_s
         self._start: float | None = None
 
-    def start_at(self, start: float) -> None:
-        """Later calls change nothing, so a correction to the wall clock moves no step."""
-        if self._start is None:
-            self._start = start
+    def start_at(self, start: float | None) -> None:
+        self._start = start
 
     def steps_at(self, now: float) -> float | None:
         return None if self._start is None else (now - self._start) / self._step_s

@@ -2,26 +2,36 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
+from hushfleet.errors import InputError
 from hushfleet.robot.stops import MAX_AUTHORS, MAX_COUNTER, Stops, stop
+
+Author = Annotated[int, Field(ge=0, lt=MAX_AUTHORS)]
+Counter = Annotated[int, Field(ge=0, le=MAX_COUNTER)]
+
+
+def _by_author(stops: Any) -> Any:
+    """Version 1 has a list."""
+    return dict(enumerate(stops)) if isinstance(stops, list) else stops
 
 
 class _Stored(BaseModel):
-    version: Literal[1] = 1
-    stops: tuple[Annotated[int, Field(ge=0, le=MAX_COUNTER)], ...] = Field(max_length=MAX_AUTHORS)
+    version: Literal[1, 2] = 2
+    stops: Annotated[dict[Author, Counter], BeforeValidator(_by_author)]
 
 
 def load_stops(path: Path, author: int, wall_s: float) -> Stops:
     """A damaged file may have held a stop, so it counts as one."""
     try:
-        return _Stored.model_validate_json(path.read_bytes()).stops
+        stored = _Stored.model_validate_json(path.read_bytes()).stops
+        return {each: counter for each, counter in stored.items() if counter}
     except FileNotFoundError:
-        return ()
+        return {}
     except ValueError:
-        return stop((), author, wall_s)
+        return stop({}, author, wall_s)
 
 
 def save_stops(path: Path, stops: Stops) -> None:
@@ -29,7 +39,7 @@ def save_stops(path: Path, stops: Stops) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".new")
     with draft.open("w", encoding="utf-8") as file:
-        file.write(_Stored(stops=stops).model_dump_json())
+        file.write(_Stored(stops=dict(stops)).model_dump_json())
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
@@ -38,3 +48,23 @@ def save_stops(path: Path, stops: Stops) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+class StopFile:
+    """One member's. Opening it shows that it can be written."""
+
+    def __init__(self, path: Path, author: int, wall_s: float) -> None:
+        self._path = path
+        try:
+            self.stops = load_stops(path, author, wall_s)
+            save_stops(path, self.stops)
+        except OSError as error:
+            raise InputError(
+                f"cannot keep emergency stops in {path}: {error.strerror}; "
+                "give --state, or set XDG_STATE_HOME to, a folder that can be written"
+            ) from None
+
+    def keep(self, stops: Stops) -> None:
+        if stops != self.stops:
+            save_stops(self._path, stops)
+            self.stops = stops

@@ -1,7 +1,7 @@
 """The topics and services that bases add, relative to the fleet's namespace or to a robot's within it."""
 
 # The fleet's
-PRESENCE = "muster"
+FRAMES = "muster"  # the `ros` link
 ESTOP = "estop"
 TRUTH = "truth"  # in simulation only
 
@@ -19,6 +19,8 @@ BASE_NAMES = (CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
 COMMAND = "command"
 HEARTBEAT = "heartbeat"
 CLEARANCE = "clearance"
+TEAM = "team"
+HEARD = "heard"
 ARM = "arm"
 RELEASE = "release_estop"
 

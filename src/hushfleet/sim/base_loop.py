@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from random import Random
 
 from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_planner, make_robot, uses_planner
@@ -12,18 +13,20 @@ from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Observation
+from hushfleet.radio.link_profile import DDS
 from hushfleet.robot import topics
 from hushfleet.robot.driver import BaseDriver
 from hushfleet.robot.inbox import Inbox
 from hushfleet.robot.limits import base_of
 from hushfleet.robot.pose_source import PoseFromTopics
 from hushfleet.robot.refusal import Refusal
+from hushfleet.robot.robot_radio import RobotRadio
 from hushfleet.robot.safety import Safety
 from hushfleet.robot.step_clock import AgreedStart
-from hushfleet.sim.bases import TICK_S, TICKS_PER_SCAN, SimulatedBases, clock_offsets
+from hushfleet.sim.bases import SIMULATED_KEY, TICK_S, TICKS_PER_SCAN, SimulatedBases
+from hushfleet.sim.clocks import SkewedClock, simulated_clocks
 from hushfleet.sim.lockstep_loop import Turn
 
-_EPOCH_S = 1000.0  # a wall clock's zero means "not yet"
 ARMING_S = 30.0  # a team that has not started by then never will
 
 
@@ -31,19 +34,18 @@ class Onboard:
     """What runs on one robot's computer."""
 
     def __init__(
-        self, scenario: Scenario, index: int, clock_offset: float, plan: Callable[[Knowledge], Blueprint]
+        self, scenario: Scenario, index: int, steady: SkewedClock, plan: Callable[[Knowledge], Blueprint]
     ) -> None:
         base = base_of(scenario)
         self.poses, self.clock = PoseFromTopics(base.timeout), AgreedStart(base.step_s)
         self.driver = BaseDriver(scenario, index, self.poses, self.clock)
         self.safety = Safety(scenario, index)
+        random = Random(f"{scenario.seed} {index}")
+        self.radio = RobotRadio(scenario, index, SIMULATED_KEY, DDS, steady.reading(0), random)
         self.inbox = Inbox(scenario, index, simulated=True)
         self.agent = Agent(make_robot(scenario, index), index, plan)
-        self.clock_offset = clock_offset
+        self.steady = steady
         self.refusal: Refusal | None = None  # why it last could not arm
-
-    def wall_ns(self, now: float) -> int:
-        return round(1e9 * (now + self.clock_offset))
 
 
 class BaseLoop:
@@ -51,24 +53,25 @@ class BaseLoop:
         self.scenario = scenario
         self.bases = SimulatedBases(scenario)
         self.onboards = [
-            Onboard(scenario, index, offset, partial(self._plan, index))
-            for index, offset in enumerate(clock_offsets(scenario))
+            Onboard(scenario, index, steady, partial(self._plan, index))
+            for index, steady in enumerate(simulated_clocks(scenario))
         ]
         self.robots, self.metrics = [onboard.agent.robot for onboard in self.onboards], self.bases.metrics
         self._planner = make_planner(scenario) if uses_planner(scenario) else None
         self._ticks = 0
+        self._arming_s = round(ARMING_S + 10 * self.onboards[0].radio.timing.round)
         self._sent: list[Broadcast] = []
         self._beliefs: list[tuple[int, Belief]] = []
 
     @property
     def now(self) -> float:
-        return _EPOCH_S + self._ticks * TICK_S
+        return self._ticks * TICK_S
 
     def turns(self) -> Iterator[Turn]:
         poses = []
         while not self.bases.over:
             turn = self.tick()
-            if self.bases.began is None and self._ticks * TICK_S > ARMING_S:
+            if self.bases.began is None and self.now > self._arming_s:
                 raise InputError(self._why_not_started())
             if truth := self.bases.truth():
                 poses.append((topics.TRUTH, stamp_ns(truth.header), truth))
@@ -85,30 +88,32 @@ class BaseLoop:
             turn = Turn(step, self._sent, self._beliefs, None if step.step else self.bases.grid)
             self._sent, self._beliefs = [], []
         for index, onboard in enumerate(self.onboards):
-            self._sense(index, onboard)
-            self._arm(onboard)
-            command, observation = onboard.driver.tick(self.now)
+            now = onboard.steady.reading(self.now)
+            self._sense(now, index, onboard)
+            self._arm(now, onboard)
+            command, observation = onboard.driver.tick(now)
             if observation:
                 self._take_step(onboard, observation)
             if command:
-                onboard.safety.on_command(self.now, command)
-            onboard.safety.on_heartbeat(self.now)
-            self.bases.bodies[index].obey(onboard.safety.output(self.now))
+                onboard.safety.on_command(now, command)
+            onboard.safety.on_heartbeat(now)
+            self.bases.bodies[index].obey(onboard.safety.output(now))
+            self._transmit(now, onboard)
         return turn
 
     def _why_not_started(self) -> str:
         reasons = [
             f"robot_{index}: {reason}"
             for index, onboard in enumerate(self.onboards)
-            if (reason := onboard.driver.refusal(self.now) or onboard.refusal)
+            if (reason := onboard.driver.refusal(onboard.steady.reading(self.now)) or onboard.refusal)
         ]
         return (
-            f"base: the robots did not all arm in {ARMING_S:g} s ({'; '.join(reasons[:3])}); "
+            f"base: the robots did not all arm in {self._arming_s} s ({'; '.join(reasons[:3])}); "
             "raise `base.timeout`, or lower `base.faults`"
         )
 
-    def _sense(self, index: int, onboard: Onboard) -> None:
-        now, body = self.now, self.bases.bodies[index]
+    def _sense(self, now: float, index: int, onboard: Onboard) -> None:
+        body = self.bases.bodies[index]
         onboard.poses.on_odometry(now, now, body.odometry)
         if self._ticks % TICKS_PER_SCAN == 0:
             pose, scan = body.noisy_pose(), self.bases.scan(index)
@@ -117,17 +122,24 @@ class BaseLoop:
             onboard.driver.on_scan(now, now, scan)
             onboard.safety.on_scan(now, now, scan)
 
-    def _arm(self, onboard: Onboard) -> None:
-        now, arming = self.now, onboard.safety.arming
-        if not arming.own.start_ns:
-            onboard.refusal = onboard.safety.arm(now, onboard.wall_ns(now)) or onboard.refusal
-        if presence := arming.call(now, onboard.wall_ns(now)):
+    def _arm(self, now: float, onboard: Onboard) -> None:
+        onboard.safety.on_team(now, team := onboard.radio.team(now))
+        if team.start is None:
+            onboard.refusal = onboard.safety.arm(now) or onboard.refusal
+        else:
+            self.bases.start(onboard.steady.true_time(team.start, self.now))
+        onboard.clock.start_at(team.start)
+        onboard.driver.on_clearance(onboard.safety.armed)
+
+    def _transmit(self, now: float, onboard: Onboard) -> None:
+        """Every frame arrives. Each inbox applies the channel's loss, delay and jamming to broadcasts."""
+        onboard.radio.on_clearance(now, onboard.safety.clearance)
+        for frame in onboard.radio.poll(now):
+            self.bases.count(frame)
             for other in self.onboards:
-                other.safety.arming.hear(now, other.wall_ns(now), presence)
-        if arming.own.start_ns:
-            self.bases.start(arming.own.start_ns / 1e9)
-            onboard.clock.start_at(arming.own.start_ns / 1e9 - onboard.clock_offset)
-            onboard.driver.on_clearance(onboard.safety.armed)
+                other.radio.receive(other.steady.reading(self.now), frame)
+                for broadcast in other.radio.take_broadcasts():
+                    other.inbox.receive(encode(broadcast))
 
     def _plan(self, robot: int, knowledge: Knowledge) -> Blueprint:
         assert self._planner is not None
@@ -143,6 +155,4 @@ class BaseLoop:
         self.bases.note(action)
         if broadcast:
             self._sent.append(broadcast)
-            for other in self.onboards:
-                if other is not onboard:
-                    other.inbox.receive(encode(broadcast))
+            onboard.radio.broadcast(broadcast)

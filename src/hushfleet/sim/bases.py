@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +12,11 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.messages.records import Action, Item, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
+from hushfleet.radio.air_time import air_shares
+from hushfleet.radio.frames import BadFrameError, Kind, read_header
+from hushfleet.radio.keys import KEY_BYTES
 from hushfleet.robot import ros_messages
-from hushfleet.robot.arming import CLOCK_SHARE
 from hushfleet.robot.geometry import Pose, Scan
-from hushfleet.robot.limits import base_of
 from hushfleet.robot.ray_casting import NEAR_M, RADIUS, Walls
 from hushfleet.robot.world_adapter import PHYSICAL_KINDS, make_adapter
 from hushfleet.sim.body import Body
@@ -24,14 +26,8 @@ from hushfleet.worlds.base import IDLE
 TICK_S = 0.05  # between odometry messages
 TICKS_PER_SCAN = 2  # and per map pose
 EARLY_S = 0.3  # a step's obstacles appear this long before the earliest robot looks
-_BODY_STREAM, _FAULT_STREAM = 7, 8
-
-
-def clock_offsets(scenario: Scenario) -> list[float]:
-    """How far each simulated robot's clock is ahead. Two of them are the whole skew apart."""
-    half = base_of(scenario).faults.clock_skew / 2
-    random = np.random.default_rng([scenario.seed, _FAULT_STREAM])
-    return random.permutation(np.linspace(-half, half, scenario.agents)).tolist()
+SIMULATED_KEY = bytes(KEY_BYTES)
+_BODY_STREAM = 7
 
 
 class BaseMetrics(Metrics):
@@ -44,7 +40,7 @@ class BaseMetrics(Metrics):
 class SimulatedBases:
     def __init__(self, scenario: Scenario) -> None:
         self._adapter = adapter = make_adapter(scenario)
-        self._base = base = adapter.base
+        self.base = base = adapter.base
         _check(scenario)
         self._schedule = Schedule(scenario, adapter.world)
         self.grid = adapter.walls()
@@ -52,7 +48,7 @@ class SimulatedBases:
         self.metrics = BaseMetrics()
         self.began: float | None = None  # when the simulator's step 0 did
         self.over = False
-        self._steps = scenario.steps
+        self._scenario, self._steps = scenario, scenario.steps
 
         random = np.random.default_rng([scenario.seed, _BODY_STREAM])
         slow_one = random.integers(scenario.agents)
@@ -68,12 +64,18 @@ class SimulatedBases:
         self._actions: defaultdict[int, dict[int, Action]] = defaultdict(dict)
         self._now: float | None = None
         self._contacts = 0
+        self._control: list[tuple[int, int]] = []  # each frame's sender and size
         self._open_step()
 
     def start(self, start: float) -> None:
-        """Robots have agreed on the time of step 0."""
-        if self.began is None:
-            self.began = start - self._base.faults.clock_skew / 2 - EARLY_S
+        """Robots have agreed on the time of step 0. It moves with the fastest of their clocks."""
+        self.began = start - EARLY_S if self.began is None else min(self.began, start - EARLY_S)
+
+    def count(self, frame: bytes) -> None:
+        """A broadcast's frames are counted from its sender's action."""
+        with suppress(BadFrameError):
+            if (header := read_header(frame)).kind != Kind.BROADCAST:
+                self._control.append((header.sender, len(frame)))
 
     def note(self, action: Action) -> None:
         if action.robot < len(self.bodies) and 0 <= action.step - self.metrics.steps <= 1:
@@ -98,21 +100,21 @@ class SimulatedBases:
             self._measure_gaps()
         settled = self._adapter.track(self._discs()[: len(self.bodies), :RADIUS])
         self._drop_obstacles()
-        if self.over or self.began is None or now < self.began + (self.metrics.steps + 1) * self._base.step_s:
+        if self.over or self.began is None or now < self.began + (self.metrics.steps + 1) * self.base.step_s:
             return None
         return self._close_step(settled)
 
     def _discs(self) -> np.ndarray:
         """The bases, and then the obstacles."""
-        bases = [(*body.pose.point, self._base.radius) for body in self.bodies]
+        bases = [(*body.pose.point, self.base.radius) for body in self.bodies]
         return np.concatenate([bases, self._obstacles])
 
     def _measure_gaps(self) -> None:
         """A contact counts once, when it begins. A base is paired with itself for a wall."""
         discs, count = self._discs(), len(self.bodies)
         centres = discs[:, :RADIUS] @ (1, 1j)
-        gaps = abs(centres[:count, None] - centres) - self._base.radius - discs[:, RADIUS]
-        np.fill_diagonal(gaps, [self._walls.gap(body.pose, self._base.radius) for body in self.bodies])
+        gaps = abs(centres[:count, None] - centres) - self.base.radius - discs[:, RADIUS]
+        np.fill_diagonal(gaps, [self._walls.gap(body.pose, self.base.radius) for body in self.bodies])
         self.metrics.least_gap_m = min(self.metrics.least_gap_m, round(float(gaps.min()), 3))
         touching = {(one, other) for one, other in np.argwhere(gaps <= 0).tolist() if one <= other}
         self._contacts += len(touching - self._touching)
@@ -120,7 +122,7 @@ class SimulatedBases:
 
     def _drop_obstacles(self) -> None:
         for x, y, radius in list(self._awaited):
-            reach = radius + self._base.radius + self._base.max_speed * (self._base.timeout + EARLY_S)
+            reach = radius + self.base.radius + self.base.max_speed * (self.base.timeout + EARLY_S)
             if all(math.dist((x, y), body.pose.point) > reach for body in self.bodies):
                 self._awaited.remove([x, y, radius])
                 self._obstacles = np.vstack([self._obstacles, (x, y, radius)])
@@ -149,7 +151,7 @@ class SimulatedBases:
             item_kinds=scene.item_kinds[items],
             item_positions=scene.item_positions.reshape(-1, 2)[items].ravel(),
             item_sizes=scene.item_sizes[items],
-            robot_size=2 * self._base.radius,
+            robot_size=2 * self.base.radius,
         )
 
     def _close_step(self, settled: bool) -> Step:
@@ -157,17 +159,28 @@ class SimulatedBases:
         heard = self._actions.pop(number, {})
         actions = [heard.get(robot) or Action(number, robot, IDLE) for robot in robots]
         # The world's robots are where the bases are, so standing still there earns what the bases did.
-        outcome = self._adapter.world.advance(np.zeros((1, len(robots)), np.int64))
+        outcome = self._adapter.world.advance(
+            np.array([[self._adapter.standing(action.action) for action in actions]])
+        )
         # The observation's checksum stays 0, since only each robot knows what it observed.
         step = step_record(number, 0, self._scene, actions, outcome, self._changes)
         step.collisions = self._contacts
+        self._count_frames(step)
         self.metrics.add(step)
         complete = outcome.terminated[0] and settled and self._on_goals()
-        since = self.metrics.finished_s or round(self.metrics.steps * self._base.step_s, 3)
+        since = self.metrics.finished_s or round(self.metrics.steps * self.base.step_s, 3)
         self.metrics.finished_s = since if complete else None
         self.over = self.metrics.steps == self._steps
         self._open_step()
         return step
+
+    def _count_frames(self, step: Step) -> None:
+        control, self._control = self._control, []
+        step.control_frames, step.control_bytes = len(control), sum(size for _, size in control)
+        step.air_shares = air_shares(self._scenario, step.sent_bytes)
+        for sender, size in control:
+            if sender < len(step.air_shares):
+                step.air_shares[sender] += air_shares(self._scenario, np.array([size]))[0]
 
     def _on_goals(self) -> bool:
         scene = self._adapter.scene()
@@ -181,11 +194,5 @@ def _check(scenario: Scenario) -> None:
                 f"perturbations.{number}: kind: `{change.kind}` cannot happen to bases; "
                 f"choose from {', '.join(PHYSICAL_KINDS)}"
             )
-    base = base_of(scenario)
-    if scenario.agents > 1 and base.faults.clock_skew >= (most := CLOCK_SHARE * base.step_s):
-        raise InputError(
-            f"base.faults.clock_skew: robots refuse to arm with clocks {base.faults.clock_skew:g} s apart; "
-            f"make it less than {most:g}, or lengthen `base.step_s`"
-        )
     if scenario.channel.range is not None:
         raise InputError("channel.range: it is not simulated for bases; remove it, or set `channel.loss`")

@@ -42,10 +42,12 @@ class AgentNode(FleetNode):
                 "simulated_radio", False, "For simulation: apply the scenario's loss, delay and jamming"
             )
             self._inbox = Inbox(scenario, self._index, simulated)
-            # On a real network, resending old news would only hold up the new.
             kept = RECENT_BROADCASTS if self._on_base else scenario.channel.delay + 2 * RECORDER_LAG
             self._radio = self.advertise(Broadcast, radio, latest(kept))
-            self.listen_raw(Broadcast, radio, self._on_broadcast, EVERYTHING)
+            if self._on_base:  # only what its own radio node has taken off the link
+                self.listen_raw(Broadcast, base_topics.HEARD, self._on_broadcast, onboard.BROADCASTS)
+            else:
+                self.listen_raw(Broadcast, radio, self._on_broadcast, EVERYTHING)
         if uses_planner(scenario):
             self._knowledge = self.advertise(Knowledge, topics.KNOWLEDGE, latest())
             self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())

@@ -1,11 +1,7 @@
 """The bodies node: simulated bases that offer a real base's topics and nothing more."""
 
 import time
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-
-from rclpy.qos import QoSProfile
 
 from hushfleet.agents.roles import robot_names
 from hushfleet.bags import views
@@ -15,13 +11,15 @@ from hushfleet.errors import RunError
 from hushfleet.messages import topics as run_topics
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Action, RunInfo, Step
-from hushfleet.robot import ros_messages, topics
-from hushfleet.robot.arming import Presence
-from hushfleet.robot.geometry import Pose
+from hushfleet.robot import ros_messages, stops, topics
+from hushfleet.robot.arming import Clearance
 from hushfleet.robot.limits import base_of
 from hushfleet.sim.bases import TICK_S, TICKS_PER_SCAN, SimulatedBases
+from hushfleet_msgs import msg
 from hushfleet_ros import onboard
+from hushfleet_ros.base_topics import BaseTopics
 from hushfleet_ros.fleet_node import RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.stalls import StallReporter
 
 ARMING_S = 60.0  # long enough for every node to start on a loaded machine
 RECORDER_WAIT_S = 3.0  # it may be waiting for a dead robot's broadcast, and writes the rest as it closes
@@ -39,23 +37,11 @@ class BodiesNode(FleetNode):
         self._ticks = 0
         self._patience = round(RECORDER_WAIT_S / TICK_S)
 
-        sensors = {
-            topics.ODOM: (ros_messages.Odometry, onboard.RELIABLE),
-            topics.AMCL_POSE: (ros_messages.AmclPose, latest()),
-            topics.SCAN: (ros_messages.LaserScan, onboard.NEWEST),
-        }
-        if find_spec("tf2_msgs"):
-            sensors[topics.TF] = (ros_messages.TFMessage, QoSProfile(depth=100))
-        self._sensors = []
-        twist = ros_messages.twist_type(self._base.enable_stamped_cmd_vel)
+        self._topics = []
         for index, robot in enumerate(robot_names(scenario)):
-            self._sensors.append(
-                {name: self.advertise(kind, f"{robot}/{name}", qos) for name, (kind, qos) in sensors.items()}
-            )
-            self.listen(
-                twist, f"{robot}/{topics.CMD_VEL}", partial(self._on_command, index), QoSProfile(depth=1)
-            )
+            self._topics.append(BaseTopics(self, robot, bases, index))
             self.listen(Action, f"{robot}/{run_topics.ACTION}", bases.note, latest())
+            onboard.listen_to_clearance(self, f"{robot}/{topics.CLEARANCE}", self._on_clearance)
         self._steps = self.advertise(Step, run_topics.STEPS, latest(2 * RECORDER_LAG))
         self._truth = self.advertise(ros_messages.PoseArray, topics.TRUTH, latest(2 * RECORDER_LAG))
         self._markers = self.advertise(views.MarkerArray, run_topics.MARKERS, latest())
@@ -65,7 +51,10 @@ class BodiesNode(FleetNode):
         if bases.grid:
             walls.publish(encode(views.occupancy(bases.grid, 0)))
         self.listen(views.Int32, run_topics.RECORDED, self._on_recorded, latest())
-        onboard.listen_to_presence(self, topics.PRESENCE, self._on_presence, onboard.CALLS)
+        self.create_subscription(
+            msg.Frame, topics.FRAMES, lambda frame: bases.count(bytes(frame.data)), onboard.ALL_FRAMES
+        )
+        self._stalls = StallReporter(self)
         self._arm_by = time.monotonic() + ARMING_S
         self._refusals = {
             f"{self.get_namespace().rstrip('/')}/{robot}/safety": "its safety node is silent"
@@ -74,17 +63,14 @@ class BodiesNode(FleetNode):
         self.listen(ros_messages.DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, onboard.CALLS)
         onboard.every(self, TICK_S, self._tick)
 
-    def _on_command(self, robot: int, message: ros_messages.Twist | ros_messages.TwistStamped) -> None:
-        self._bases.bodies[robot].obey(ros_messages.velocity_of(message))
-
     def _on_recorded(self, written: views.Int32) -> None:
         self._written = written.data
 
-    def _on_presence(self, presence: Presence) -> None:
-        if presence.stopped:  # an operator is holding the team
+    def _on_clearance(self, clearance: Clearance) -> None:
+        if stops.latched(clearance.stops):  # an operator is holding the team
             self._arm_by = time.monotonic() + ARMING_S
-        if presence.start_ns:
-            self._bases.start(time.monotonic() + (presence.start_ns - time.time_ns()) / 1e9)
+        if clearance.start is not None:
+            self._bases.start(clearance.start)
 
     def _on_diagnostics(self, report: ros_messages.DiagnosticArray) -> None:
         for status in report.status:
@@ -102,29 +88,17 @@ class BodiesNode(FleetNode):
         self._ticks += 1
         if self._written >= 0:  # no robot can arm without sensors, so none moves before the bag is open
             stamp = time.time()
-            for robot in range(len(bases.bodies)):
-                self._sense(robot, stamp)
+            for base in self._topics:
+                base.sense(self._ticks, stamp)
         if self._ticks % TICKS_PER_SCAN == 0 and (truth := bases.truth()):
             self._truth.publish(encode(truth))
         if step:
+            self._stalls.check(bases.metrics.progress)
             self._steps.publish(encode(step))
             self._markers.publish(encode(views.markers(step, step.step * self._scenario.step_ns)))
         if bases.over:
             self._patience -= 1
             self.finished = self._written >= self._scenario.steps or not self._patience
-
-    def _sense(self, robot: int, stamp: float) -> None:
-        body, publishers = self._bases.bodies[robot], self._sensors[robot]
-        publishers[topics.ODOM].publish(encode(ros_messages.odometry(body.odometry, body.velocity, stamp)))
-        if self._ticks % TICKS_PER_SCAN:
-            return
-        pose, scan = body.noisy_pose(), self._bases.scan(robot)
-        publishers[topics.AMCL_POSE].publish(
-            encode(ros_messages.amcl_pose(pose, self._base.faults.pose_noise, stamp))
-        )
-        publishers[topics.SCAN].publish(encode(ros_messages.laser_scan(scan, TICK_S * TICKS_PER_SCAN, stamp)))
-        if tf := publishers.get(topics.TF):
-            tf.publish(encode(ros_messages.frames(pose, body.odometry, Pose(*self._base.laser), stamp)))
 
     def close(self) -> None:
         metrics = self._bases.metrics

@@ -10,7 +10,7 @@ from hushfleet.messages.belief import Belief
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Action, Observation
 from hushfleet.robot import ros_messages, topics
-from hushfleet.robot.arming import Presence
+from hushfleet.robot.arming import Clearance
 from hushfleet.robot.driver import BaseDriver
 from hushfleet.robot.limits import base_of
 from hushfleet.robot.pose_source import PoseFromTopics
@@ -29,7 +29,6 @@ class DriverNode(FleetNode):
         base, stamp_clock = base_of(scenario), onboard.stamp_clock(self)
         self._poses, self._steps = PoseFromTopics(base.timeout, stamp_clock), AgreedStart(base.step_s)
         self._driver = BaseDriver(scenario, self.robot_index(scenario), self._poses, self._steps, stamp_clock)
-        self._wall_ns = onboard.wall_clock(self)
         self._ticked = 0.0
 
         self._commands = self.advertise(ros_messages.Twist, topics.COMMAND, onboard.NEWEST)
@@ -38,15 +37,14 @@ class DriverNode(FleetNode):
         self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
         self.listen(ros_messages.Odometry, topics.ODOM, self._on_odometry, onboard.NEWEST)
         onboard.listen_to_sensors(self, self._poses.on_pose, self._driver.on_scan)
-        onboard.listen_to_presence(self, topics.CLEARANCE, self._on_clearance, latest())
+        onboard.listen_to_clearance(self, topics.CLEARANCE, self._on_clearance)
         onboard.report_status(self, self._status)
         self._amcl: Client = self.create_client(Empty, topics.NOMOTION_UPDATE)
         self._nudged = 0.0
 
-    def _on_clearance(self, own: Presence) -> None:
-        if own.start_ns:
-            self._steps.start_at(time.monotonic() + (own.start_ns - self._wall_ns()) / 1e9)
-        self._driver.on_clearance(bool(own.armed_ns))
+    def _on_clearance(self, clearance: Clearance) -> None:
+        self._steps.start_at(clearance.start)
+        self._driver.on_clearance(clearance.armed)
 
     def _on_odometry(self, message: ros_messages.Odometry) -> None:
         now = time.monotonic()

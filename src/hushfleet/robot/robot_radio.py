@@ -1,0 +1,179 @@
+"""A robot on the radio: it agrees on the start, takes the station's commands, and carries broadcasts."""
+
+import math
+from random import Random
+
+from hushfleet.config.scenario import Scenario
+from hushfleet.messages.broadcast import Broadcast
+from hushfleet.radio.air_time import Slots
+from hushfleet.radio.frames import STATION, BadFrameError, Fault, Kind
+from hushfleet.radio.link_profile import LinkProfile
+from hushfleet.radio.payloads import PayloadCodec
+from hushfleet.radio.session import STEPS_LATE, Message, Rank
+from hushfleet.radio.sizes import frame_sizes
+from hushfleet.robot.arming import Answer, Clearance, Command, Team
+from hushfleet.robot.digests import difference
+from hushfleet.robot.limits import base_of
+from hushfleet.robot.member import BEACONS_MISSED, MOST_ASKED, Member, member_name
+from hushfleet.robot.presence import AddressedCommand, Presence
+from hushfleet.robot.refusal import Cause, Refusal
+from hushfleet.robot.stops import NO_STOPS
+
+LEAD_S = 1.5  # from the last robot's arming to step 0, on a fast link
+COMMAND_S = 1.0  # a command that the safety node has not taken by then is void
+MARGIN_S = 0.3  # a broadcast ends this long before its step does, to cross two cables and reach the agent
+
+
+class RobotRadio(Member):
+    """Nobody leads: the start is the latest arming plus a lead, and of two starts the earlier holds."""
+
+    def __init__(
+        self, scenario: Scenario, robot: int, key: bytes, link: LinkProfile, now: float, random: Random
+    ) -> None:
+        super().__init__(scenario, robot, key, link, now, random)
+        self._payloads = PayloadCodec(scenario)
+        self._step_s = base_of(scenario).step_s
+        self._slots = Slots(scenario)
+        self._cleared = Clearance(False, None, NO_STOPS)
+        self._armed_ms = 0
+        self._command: Command | None = None
+        self._commanded_at = self._twin_at = -math.inf
+        self._answered: Answer | None = None
+        self._owes_answer = False
+        self._unsent: tuple[int, bytes] | None = None  # a step and its payload
+        self._broadcasts: list[Broadcast] = []
+
+    def team(self, now: float) -> Team:
+        command = self._command if now - self._commanded_at < COMMAND_S else None
+        return Team(self._session.start, self.latch.stops, self._refusal(now), command)
+
+    def on_clearance(self, now: float, clearance: Clearance) -> None:
+        self._cleared = clearance
+        self.latch.merge(clearance.stops)
+        self._armed_ms = (self._armed_ms or self._session.time_ms(now)) if clearance.armed else 0
+        if self._command and clearance.answer and clearance.answer.command == self._command.number:
+            self._reply(now, clearance.answer)
+        self._agree(now)
+
+    def broadcast(self, broadcast: Broadcast) -> None:
+        """Raises ValueError for one that no robot of this scenario could send."""
+        self._unsent = broadcast.step, self._payloads.encode(broadcast)
+
+    def take_broadcasts(self) -> list[Broadcast]:
+        taken, self._broadcasts = self._broadcasts, []
+        return taken
+
+    def _refusal(self, now: float) -> Refusal | None:
+        """Once the team has started, robots may be absent or differ, and the rest go on without them."""
+        if now - self._twin_at < BEACONS_MISSED * self.timing.beacon:
+            message = f"another robot is also named robot_{self.number}; rename it, and start this one again"
+            return Refusal(Cause.TEAMMATE_DIFFERS, message)
+        if self._session.start_ms:
+            return None
+        for robot in self._robots:
+            if (presence := self.present(now, robot)) and presence.digests != self._digests:
+                return Refusal(Cause.TEAMMATE_DIFFERS, f"robot_{robot} {self.difference(presence)}")
+        if absent := ", ".join(map(member_name, self.absent(now)[:MOST_ASKED])):
+            message = f"{absent} cannot be heard; start every robot, with the same key and radio"
+            return Refusal(Cause.TEAMMATE_ABSENT, message)
+        return None
+
+    def _agree(self, now: float) -> None:
+        if self._session.start_ms or not self._own().armed_ms or self._refusal(now):
+            return
+        armed = [self._armed_ms, *(self.heard[robot].presence.armed_ms for robot in self._robots)]
+        if self._cleared.start is not None:  # this node was restarted, and no teammate's remembers the start
+            self._start_at(self._session.time_ms(self._cleared.start))
+        elif all(armed):
+            self._start_at(max(armed) + round(1000 * max(LEAD_S, 3 * self.timing.round)))
+
+    def _start_at(self, start_ms: int) -> None:
+        self._session.start_ms = min(self._session.start_ms or start_ms, start_ms)
+        self._session.rank = Rank.UNDER_WAY
+
+    def _reply(self, now: float, answer: Answer) -> None:
+        self._command, self._answered, self._owes_answer = None, answer, True
+        self._answer(now)
+
+    def _unarmed(self) -> list[int]:
+        """Those that an armed robot waits for."""
+        if self._session.start_ms or not self._armed_ms:
+            return []
+        return [
+            robot for robot in self._robots if robot in self.heard and not self.heard[robot].presence.armed_ms
+        ]
+
+    def _slot(self, step_start: float, payload: bytes) -> float:
+        """All robots decide as a step begins, so on a modem each waits for its turn."""
+        seconds = sum(map(self._link.air_s, frame_sizes(len(payload), self._link.longest)))
+        return step_start + self._slots.start(self.number, seconds + MARGIN_S) if seconds else -math.inf
+
+    def _own(self) -> Presence:
+        """A stop is confirmed only once the safety node has it."""
+        return Presence(self._digests, self._armed_ms, self._session.start_ms, self._cleared.stops)
+
+    def _lacking(self, now: float) -> list[int]:
+        if not self._session.start_ms:
+            return super()._lacking(now) or self._unarmed()
+        known = {robot: self.present(now, robot) for robot in self._robots}
+        unstarted = [robot for robot, told in known.items() if told and told.armed_ms and not told.start_ms]
+        return self.unconfirmed() or unstarted
+
+    def _presence_to_send(self, now: float) -> Presence:
+        answer, self._owes_answer = self._answered if self._owes_answer else None, False
+        if_armed = bool(self._unarmed()) and not (self._doubted or super()._lacking(now))
+        return super()._presence_to_send(now)._replace(answer=answer, asks_if_armed=if_armed)
+
+    def _next_broadcast(self, now: float) -> list[bytes]:
+        if self._unsent and (start := self._session.start) is not None:
+            step, payload = self._unsent
+            if now > start + (step + STEPS_LATE) * self._step_s:  # the duty limit held it up
+                self._unsent = None
+            elif now >= self._slot(start + step * self._step_s, payload):
+                self._unsent = None
+                return self._session.seal_broadcast(step, payload)
+        return []
+
+    def _on_message(self, now: float, message: Message) -> None:
+        if message.kind == Kind.COMMAND and message.sender == STATION and not message.late:
+            self._on_command(now, AddressedCommand.unpack(message.body))
+        else:
+            super()._on_message(now, message)
+
+    def _on_broadcast(self, now: float, message: Message) -> None:
+        if not (broadcast := self._payloads.decode(message.body, message.sender, message.step)):
+            raise BadFrameError(Fault.MALFORMED)
+        self._broadcasts.append(broadcast)
+        super()._on_broadcast(now, message)
+
+    def _on_command(self, now: float, addressed: AddressedCommand) -> None:
+        digests, command, robots = addressed
+        if self.number not in robots:
+            return
+        if self._answered and self._answered.command == command.number:
+            self._reply(now, self._answered)
+        elif command.arm and (differs := difference(self._digests, digests)):
+            self._reply(now, Answer(command.number, f"the station {differs}"))
+        elif command.arm and self.absent(now) and not self._session.start_ms:
+            self._answer(now)  # it asks for them, and the station tries again
+        else:
+            self._command, self._commanded_at = command, now
+
+    def _on_stranger(self, now: float, message: Message) -> None:
+        if message.sender == self.number and message.kind != Kind.BROADCAST and not message.late:
+            self._twin_at = now
+        super()._on_stranger(now, message)
+
+    def _on_presence(self, now: float, sender: int, presence: Presence) -> None:
+        super()._on_presence(now, sender, presence)
+        if sender == STATION:
+            return
+        if presence.start_ms:
+            self._start_at(presence.start_ms)
+        if presence.start_ms != self._session.start_ms:
+            self._answer(now)
+        self._agree(now)
+
+    def _on_joined(self, now: float) -> None:
+        self._armed_ms = self._armed_ms and self._session.time_ms(now)
+        super()._on_joined(now)
