@@ -10,6 +10,7 @@ from hushfleet.errors import RunError
 from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.sim.recorded_run import make_team
+from hushfleet.worlds.warehouse.floor import require_nav2_frame
 from hushfleet_ros.graph import check_fits
 from hushfleet_ros.interfaces import ensure_interfaces
 from hushfleet_ros.supervisor import run_graph
@@ -27,6 +28,7 @@ def prepare(scenario: Scenario, out: Path | None) -> Path:
 def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
     """As `prepare`, for a real robot, to which simulated faults mean nothing."""
     require_effect(scenario, Use.ROBOT)
+    require_nav2_frame(scenario)
     make_adapter(scenario)
     LockstepLoop(scenario.model_copy(update={"perturbations": []})).turn()
     ensure_interfaces()

@@ -17,6 +17,7 @@ from hushfleet.radio.link_urls import ROS_URL, SerialAddress, parse_link
 from hushfleet.radio.links import SerialPort
 from hushfleet.robot import topics
 from hushfleet.robot.world_adapter import make_adapter
+from hushfleet.worlds.warehouse.floor import require_nav2_frame
 from hushfleet_ros.bringup import prepare_robot
 from hushfleet_ros.graph import REAL_FLEET, Process, robot_graph, robot_number
 from hushfleet_ros.interfaces import ensure_interfaces
@@ -74,6 +75,7 @@ def robot_deployment(
 def station_deployment(scenario: Scenario, options: Options) -> Deployment:
     link = _checked_link(scenario, options)
     make_adapter(scenario)
+    require_nav2_frame(scenario)
     ensure_interfaces()
     folder = claim_folder(_path(options.out), scenario)
     parameters = {"scenario": str(folder / SCENARIO), **link, **_state(options, "station")}

@@ -12,7 +12,7 @@ from hushfleet.robot.limits import base_of
 _LOADED = ("scenario", "map", "policy")
 _PART_BYTES = 3  # they guard against mistakes; the key guards against forgers
 DIGEST_BYTES = _PART_BYTES * len(_LOADED)
-_PRIVATE = {"name": True, "map": True, "policy": True, "perturbations": True, "processes": True}
+_PRIVATE = {"name", "map", "keepout", "policy", "perturbations", "processes"}
 
 
 def digests_of(scenario: Scenario) -> bytes:
