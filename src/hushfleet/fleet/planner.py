@@ -64,6 +64,8 @@ class WarehousePlanner(Planner):
         agents, places = self._scenario.agents, len(self.roadmap)
         if not len(knowledge.vertices) == len(knowledge.goal_numbers) == agents:
             raise InputError(f"knowledge: give `vertices` and `goal_numbers` for each of the {agents} robots")
+        if len(knowledge.waits) not in (0, agents):
+            raise InputError(f"knowledge: give `waits` for each of the {agents} robots, or for none")
         named = np.concatenate([knowledge.vertices, knowledge.closed])
         if named.min() < NO_VERTEX or named.max() >= places:
             raise InputError(f"knowledge: the map's vertices are numbered from 0 to {places - 1}")
@@ -99,8 +101,8 @@ class WarehousePlanner(Planner):
         return vertices
 
     def _waits(self, knowledge: Knowledge) -> np.ndarray:
-        waits = getattr(knowledge, "waits", ())
-        return TICK * np.array(waits, np.int64) if len(waits) else np.zeros(self._scenario.agents, np.int64)
+        given = len(knowledge.waits)
+        return TICK * knowledge.waits.astype(np.int64) if given else np.zeros(self._scenario.agents, np.int64)
 
     @cached_property
     def _traffic(self) -> Traffic:

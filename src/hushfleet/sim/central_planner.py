@@ -10,9 +10,10 @@ from hushfleet.fleet.goals import seeded_goals
 from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.planner import WarehousePlanner
 from hushfleet.fleet.right_of_way import may_go, signal_towards
+from hushfleet.fleet.waits import waits_at
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.belief import Knowledge
-from hushfleet.messages.records import Action, Observation, Step
+from hushfleet.messages.records import Action, Observation, Step, View
 from hushfleet.sim.simulation import Simulation
 from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import floor_of
@@ -31,6 +32,7 @@ class CentralTeam:
         self._planner = WarehousePlanner(self._scenario, self._source)
         self._checkpoints = Checkpoints.of(self._scenario)
         self._plan: IndexedBlueprint | None = None
+        self._truth = Knowledge(0, 0)
 
     def steps(self) -> Iterator[Step]:
         while self.simulation.step < self._scenario.steps:
@@ -41,7 +43,7 @@ class CentralTeam:
         views = [observation.view for observation in observations]
         if observations[0].episode_step == 0:
             self._plan, self._goals = None, self._source(episode)
-        going = [may_go(view, self._floor.following) for view in views]
+        going = self._going(views)
         vertices = [view.target if go else view.vertex for view, go in zip(views, going, strict=True)]
         numbers = [
             self._goals.number_after(robot, view.goal_number, vertex)
@@ -53,23 +55,42 @@ class CentralTeam:
         for robot in np.flatnonzero(world.broken):
             closed.add(views[robot].vertex)
             vertices[robot] = NO_VERTEX
-        plan = self._plan_from(
-            Knowledge(
-                step + 1,
-                episode,
-                np.array(vertices, np.int32),
-                np.array(numbers, np.uint16),
-                np.array(sorted(closed), np.uint16),
-            )
+        truth = Knowledge(
+            step + 1,
+            episode,
+            np.array(vertices, np.int32),
+            np.array(numbers, np.uint16),
+            np.array(sorted(closed), np.uint16),
         )
+        if self._plan:
+            before = self._truth
+            truth.waits = waits_at(
+                truth.step, truth.goal_numbers, before.step, before.goal_numbers, before.waits
+            )
+        self._truth = truth
+        plan = self._plan_from(truth)
         signals = [
-            NO_SIGNAL if after == vertex else signal_towards(self._floor.exits[vertex], after)
+            NO_SIGNAL if after in (vertex, NO_VERTEX) else signal_towards(self._floor.exits[vertex], after)
             for vertex, after in zip(vertices, plan.vertices[plan.row(step + 2)].tolist(), strict=True)
         ]
         return [
             Action(step, robot, self._floor.actions.code(go, signal), blueprint=plan.short_id)
             for robot, (go, signal) in enumerate(zip(going, signals, strict=True))
         ]
+
+    def _going(self, views: list[View]) -> list[bool]:
+        """The robots that have the right of way, but for those queued behind one that stays."""
+        broken = self.simulation.world.broken
+        going = [
+            not broken[robot] and may_go(view, self._floor.following) for robot, view in enumerate(views)
+        ]
+        bound_for = {view.target: robot for robot, view in enumerate(views) if going[robot]}
+        staying = [robot for robot, go in enumerate(going) if not go]
+        for robot in staying:
+            if (behind := bound_for.pop(views[robot].vertex, None)) is not None:
+                going[behind] = False
+                staying.append(behind)
+        return going
 
     def _plan_from(self, truth: Knowledge) -> IndexedBlueprint:
         plan = self._plan
