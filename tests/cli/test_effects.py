@@ -24,7 +24,13 @@ LEARNING = {
     "reward_scale": 0.1, "target_rate": 0.9, "exploration": 0.9, "prioritised": True, "recurrent": True,
     "team_share": 1, "entropy": 0.5, "bit_cost": 0.5, "worlds": 3,
 }  # fmt: skip
-ONLINE = {"online_rate": 0.05, "online_batch": 8, "online_every": 5, "online_exploration": 0.9}
+ONLINE = {
+    "online_rate": 0.05,
+    "online_batch": 8,
+    "online_every": 5,
+    "online_updates": 3,
+    "online_exploration": 0.9,
+}
 WALLS = [{"kind": "closures", "rate": 2, "duration": 30}]
 FLOOR = {"world": "warehouse", "map": "........\n.##..##.\n........\n........\n", "agents": 4, "slip": 0.2}
 

@@ -72,7 +72,8 @@ class DqnRobot(Robot):
                 if len(broadcast.transitions.actions):
                     memory.remember(unpack(broadcast.transitions, self._senses))
             if len(memory) >= learning.online_batch and self._step % learning.online_every == 0:
-                self.learner.update(learning.online_batch, learning.online_rate, self._random)
+                for _ in range(learning.online_updates):
+                    self.learner.update(learning.online_batch, learning.online_rate, self._random)
 
     def act(self) -> Decision:
         explores = self._exploration and self._random.random() < self._exploration

@@ -119,7 +119,8 @@ RULES = (
     ),
     Rule(
         Use.RUN | Use.ROBOT,
-        "learning.online_rate learning.online_batch learning.online_every learning.online_exploration",
+        "learning.online_rate learning.online_batch learning.online_every learning.online_updates"
+        " learning.online_exploration",
         lambda s: not s.learning.online,
         "`learning.online` is false",
     ),

@@ -1,6 +1,7 @@
 """A scenario's `base` section: the robots' bodies, and what is wrong with simulated ones."""
 
 import math
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -48,10 +49,11 @@ class Box(NamedTuple):
     right: float
     left: float
 
-    @classmethod
-    def around(cls, corners: list[tuple[float, float]]) -> Box:
+    @staticmethod
+    @cache  # controllers ask at every tick
+    def around(corners: tuple[tuple[float, float], ...]) -> Box:
         xs, ys = zip(*corners, strict=True)
-        return cls(min(xs), max(xs), min(ys), max(ys))
+        return Box(min(xs), max(xs), min(ys), max(ys))
 
     @property
     def radius(self) -> float:
@@ -62,7 +64,9 @@ class Base(Settings):
     """A differential-drive base with an all-round laser. A `profile` gives other defaults."""
 
     profile: Annotated[str | None, Word] = None
-    footprint: list[tuple[Offset, Offset]] | None = Field(None, min_length=3, max_length=64)  # as in Nav2
+    footprint: tuple[tuple[Offset, Offset], ...] | None = Field(
+        None, min_length=3, max_length=64
+    )  # as Nav2's
     radius: Radius = 0.11  # metres from the axle's middle to the farthest part
     # Circles [x, y, radius] that a teammate's laser meets. Without them, it meets the whole body.
     outline: list[tuple[Offset, Offset, Radius]] | None = Field(None, min_length=1, max_length=16)

@@ -79,6 +79,7 @@ class Learning(Settings):
     online_rate: float = Field(3e-4, gt=0, le=1)
     online_batch: int = Field(64, ge=1, le=65_536)
     online_every: int = Field(1, ge=1)  # steps between updates
+    online_updates: int = Field(1, ge=1, le=1000)  # made each time; a base's long step has room for several
     online_exploration: Share = 0.05
 
 

@@ -51,11 +51,11 @@ class Body:
         if all_finite(command):
             self.command = command
 
-    def drive(self, seconds: float) -> None:
+    def drive(self, seconds: float, powered: bool) -> None:
         faults, (stall, *slips) = self._base.faults, self._random.random(3).tolist()
         if self._time >= self._stall_ends and stall < faults.stalls * seconds / 60:
             self._stall_ends = self._time + self._random.uniform(*STALL_S)
-        vigour = self.vigour if self.charge and self._time >= self._stall_ends else 0.0
+        vigour = self.vigour if powered and self._time >= self._stall_ends else 0.0
         wanted = Velocity(vigour * self.command.speed, vigour * self.command.turn)
         self._ramp = speed, turn = limited(wanted, self._ramp, seconds, self._base)
         rims = speed - turn * self._half_track, speed + turn * self._half_track

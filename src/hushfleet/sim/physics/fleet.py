@@ -41,7 +41,8 @@ class PhysicalFleet:
             for person in self.people:
                 person.walk(seconds / ticks)
             for body in self.bodies:
-                body.drive(seconds / ticks)
+                # On a floor without chargers, someone is taken to swap the batteries.
+                body.drive(seconds / ticks, powered=body.charge > 0 or not self._chargers)
             self.engine.advance(seconds / ticks)
             for body in self.bodies:
                 docked = any(math.dist(body.pose.point, at) < CHARGER_REACH_M for at in self._chargers)
