@@ -21,10 +21,11 @@ _MAX_COST = 8 * UNIT
 # on a light floor, so the price grows with the square of the crowding.
 _HEAD_ON = 4
 _HEAD_ON_IN_SINGLE_FILE = 28  # more, where there is no room to pass
-_CROWDED = 70  # more, for crossing and meeting alike, if every vertex in use were always taken
+_CROWDED = 85  # for crossing, if every vertex in use were always taken; half of it for meeting
+_ABSORBED = 7  # the part of that which the window saves
 _MAX_CROWDING = 80  # per cent
 _ONE = 2**16  # that flow, in fixed point
-_WAITING = 170  # per cent of what traffic adds to the usual move
+_WAITING = 160  # per cent of what traffic adds to the usual move
 _ROUNDS, _GOALS_A_ROUND = 40, 16
 _MEMORY = 8  # rounds
 _GOLDEN = 0x9E3779B9  # 2**32 over the golden ratio, whose multiples spread the goals evenly
@@ -76,10 +77,10 @@ class _Prices:
         """Each move's cost, from each move's flow."""
         load = np.minimum(flow.sum(axis=1), 16 * _ONE)
         crowding = min(int(load @ load) // max(1, int(load.sum())), _MAX_CROWDING * _ONE // 100)
-        crowded = _CROWDED * crowding**2 // _ONE**2
+        crowded = max(0, _CROWDED * crowding**2 // _ONE**2 - _ABSORBED)
         head_on = np.where(self._two_way, flow[self._exits, self._slot_back], 0)
         crossing = np.maximum(load[self._exits] - flow, 0)
-        extra = (self._head_on + crowded) * head_on + crowded * crossing
+        extra = (self._head_on + crowded // 2) * head_on + crowded * crossing
         return np.minimum(UNIT + (extra + _ONE // 2) // _ONE, _MAX_COST)
 
 

@@ -13,7 +13,7 @@ from hushfleet.planning.bfs import UNREACHABLE
 from hushfleet.planning.cost_tables import NO_GOAL_ROW
 from hushfleet.planning.vocabulary import FOREVER, NONE, Ints, Record, Records, record
 
-LENGTH = 8  # moves in a path
+LENGTH = 12  # moves in a path
 COLUMNS = LENGTH + 2  # the present, and an empty step after the last
 ROBOT = record("leg last_leg weight regret overdue forced cut")  # `forced`: its next vertex, or NONE
 LEG = record("goal row")  # after a robot's goals comes a leg with none, and NO_GOAL_ROW
