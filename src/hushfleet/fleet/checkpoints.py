@@ -2,18 +2,23 @@
 
 import math
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
+from hushfleet.messages.broadcast import MOST_ECHOES
 from hushfleet.radio.air_time import Slots
+from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 REFRESH_STEPS = 12  # a lifelong blueprint is followed for no longer
 LOOKAHEAD = 12  # steps that a blueprint reaches past its last use
-PERIOD = 6
 PERIODIC_PERIOD = 12
-LARGE_FLEET = 300  # above it, replans cost so much that they are made only every REFRESH_STEPS
+# Up to so many robots, the period and the stride. In a larger fleet news comes faster, and replans cost more.
+BY_SIZE = ((48, 6, 1), (96, 6, 2), (144, 6, 3), (300, 6, 6), (math.inf, 12, 12))
 LEAST_LEAD = 2  # a step for a report to arrive, and one to signal the new blueprint's first move
-ECHOES_IN_STEP = 4
+SLOTS_TO_AN_ECHO = 2  # it is longer than a report
+MOST_ECHO_STEPS = 3
+CROWDED = 0.05  # robots to a vertex
 
 
 class Pace(NamedTuple):
@@ -25,28 +30,35 @@ class Pace(NamedTuple):
 
 
 class Checkpoints(NamedTuple):
-    """News takes effect only at *checkpoints*, every `period` steps.
+    """News takes effect at *checkpoints*, every `period` steps, and on a good radio between them too.
 
-    `lead` steps before one, robots have a round of slots to report in. Then come the steps for echoes.
+    `lead` steps before it does, robots have a round of slots to report in. Then come the steps for echoes.
     """
 
     period: int
+    stride: int  # between the steps at which news can take effect; it divides `period`
     lead: int
     round_steps: int
     echo_steps: int
     delay: int
+    echoes_in_step: int
+    crowded: bool
 
     @classmethod
     def of(cls, scenario: WarehouseScenario) -> Checkpoints:
         """On a radio that loses and delays nothing, which is what a fleet first assumes."""
-        usual = REFRESH_STEPS if scenario.agents > LARGE_FLEET else PERIOD
-        period = {"full": 1, "none": usual, "periodic": scenario.period or PERIODIC_PERIOD}.get(
-            scenario.protocol
-        )
-        return _checkpoints(period or scenario.period or usual, Slots(scenario).round_steps, 0, 0)
+        period, stride = next((period, stride) for most, period, stride in BY_SIZE if scenario.agents <= most)
+        if scenario.protocol == "full":
+            period = stride = 1
+        elif scenario.protocol == "periodic" or (scenario.protocol == "surprise" and scenario.period):
+            period = stride = scenario.period or PERIODIC_PERIOD
+        slots = Slots(scenario)
+        in_step = MOST_ECHOES if scenario.channel.link is None else max(slots.per_step // SLOTS_TO_AN_ECHO, 2)
+        crowded = scenario.agents > CROWDED * len(floor_of(scenario).roadmap)
+        return cls(period, stride, 0, slots.round_steps, 0, 0, in_step, crowded).at(Pace())
 
     def at(self, pace: Pace) -> Checkpoints:
-        return _checkpoints(self.period, self.round_steps, pace.echoes, pace.delay)
+        return _paced(self, pace.echoes, pace.delay)
 
     @property
     def refresh(self) -> int:
@@ -62,8 +74,8 @@ class Checkpoints(NamedTuple):
         return self.round_steps + self.delay
 
     def served_by(self, step: int) -> int:
-        """The checkpoint that a broadcast at this step is for."""
-        return step + LEAST_LEAD + (-step - LEAST_LEAD) % self.period
+        """When the news in a broadcast at this step takes effect."""
+        return step + LEAST_LEAD + (-step - LEAST_LEAD) % self.stride
 
     def is_for_reports(self, step: int) -> bool:
         return 0 <= self.lead - (self.served_by(step) - step) < self.round_steps
@@ -80,8 +92,13 @@ class Checkpoints(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _checkpoints(period: int, round_steps: int, echoes: int, delay: int) -> Checkpoints:
-    echo_steps = math.ceil(echoes / ECHOES_IN_STEP)
-    lead = LEAST_LEAD + round_steps - 1 + delay + (echo_steps + delay if echoes else 0)
-    # A forecast holds only if no news changes the blueprint between the report and its checkpoint.
-    return Checkpoints(max(period, lead - 1), lead, round_steps, echo_steps, delay)
+def _paced(fastest: Checkpoints, echoes: int, delay: int) -> Checkpoints:
+    echo_steps = min(math.ceil(echoes / fastest.echoes_in_step), MOST_ECHO_STEPS)
+    lead = LEAST_LEAD + fastest.round_steps - 1 + delay + (echo_steps + delay if echoes else 0)
+    # A forecast holds only if no news changes the blueprint between the report and its checkpoint. Where
+    # slots are scarce, snapshots need one more step to themselves.
+    least = max(fastest.stride, lead - 1 + (echoes > 0 and fastest.round_steps > 1))
+    period = max(fastest.period, least)
+    # Echoes cost the same for one fact as for many, so news waits for a checkpoint unless traffic is dense.
+    stride = period if echoes and not fastest.crowded else next(n for n in count(least) if period % n == 0)
+    return fastest._replace(period=period, stride=stride, lead=lead, echo_steps=echo_steps, delay=delay)

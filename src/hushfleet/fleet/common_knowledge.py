@@ -12,6 +12,7 @@ from hushfleet.fleet.checkpoints import Checkpoints, Pace
 from hushfleet.fleet.facts import Kind, News, by_kind, notes_in
 from hushfleet.fleet.goals import Goals
 from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
+from hushfleet.fleet.queues import late_places
 from hushfleet.fleet.waits import waits_at
 from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.belief import Knowledge
@@ -126,7 +127,10 @@ def advanced(
     if plan:
         foreseen = plan.vertices[plan.row(step)], plan.goal_numbers[plan.row(step)]
     vertices, numbers = foreseen[0].copy(), foreseen[1].copy()
-    _place_robots(vertices, numbers, plan, step, said[Kind.LAG], said[Kind.PLACE])
+    places, lags = said[Kind.PLACE], {robot: lag for robot, (lag,) in said[Kind.LAG].items()}
+    late = late_places(plan, step, checkpoints.at(common.pace).lead, lags, places) if plan else {}
+    for robot, place in (late | places).items():
+        vertices[robot], numbers[robot] = place
     if is_roll := 0 < common.roll_at <= step:
         answered = [*said[Kind.LAG], *said[Kind.PLACE]]
         vertices[~np.isin(np.arange(len(vertices)), answered)] = NO_VERTEX
@@ -159,38 +163,6 @@ def advanced(
 
 
 _COUNTED = (Kind.LAG, Kind.PLACE, Kind.CELL)
-
-
-def _place_robots(
-    vertices: np.ndarray,
-    numbers: np.ndarray,
-    plan: IndexedBlueprint | None,
-    step: int,
-    lags: dict[int, tuple[int, ...]],
-    places: dict[int, tuple[int, ...]],
-) -> None:
-    """A robot that is late holds up those behind it, so they need say nothing: all work it out."""
-    rows = (
-        {robot: plan.row(step - lag) for robot, (lag,) in lags.items() if robot not in places} if plan else {}
-    )
-    for robot, place in places.items():
-        vertices[robot], numbers[robot] = place
-    if not plan:
-        return
-    for robot, row in rows.items():
-        vertices[robot], numbers[robot] = plan.vertices[row, robot], plan.goal_numbers[row, robot]
-    taken = {vertices.item(robot) for robot in (*places, *rows)}
-    settled, occupants = {*places, *rows}, plan.occupants(step)
-    waiting = sorted(taken)
-    while waiting:
-        if (robot := occupants.get(waiting.pop(), NO_VERTEX)) == NO_VERTEX or robot in settled:
-            continue
-        settled.add(robot)
-        free = (row for row in range(plan.row(step), -1, -1) if plan.vertices.item(row, robot) not in taken)
-        row = next(free, plan.row(step))
-        vertices[robot], numbers[robot] = plan.vertices[row, robot], plan.goal_numbers[row, robot]
-        taken.add(vertices.item(robot))
-        waiting.append(vertices.item(robot))
 
 
 def _paced(pace: Pace, said: dict[Kind, dict[int, tuple[int, ...]]]) -> Pace:

@@ -15,9 +15,10 @@ class Claim(NamedTuple):
 
     step: int
     digest: int
-    standing: Standing | None  # given only for repair
+    standing: Standing | None  # given for repair, and on a radio that loses much
     asks: int | None
     has_snapshot: bool
+    has_news: bool
 
     def against(self, own: CommonKnowledge) -> int:
         """1 if it stands above `own`, -1 if below, and 0 if they agree. By a digest alone, it guesses."""
@@ -66,10 +67,11 @@ def heard_in(broadcasts: tuple[Broadcast, ...], first_step: int, last_step: int)
 @lru_cache(maxsize=2048)
 def _read(broadcast: Broadcast) -> tuple[News, Claim | None]:
     report, claim = broadcast.report, None
+    news = facts_in(broadcast.sender, report)
     for digest in report.digest.tolist():
         standing = (
             Standing(not report.unplanned, report.version.item(), digest) if len(report.version) else None
         )
         asks = report.asks.item() if len(report.asks) else None
-        claim = Claim(broadcast.step, digest, standing, asks, len(report.snapshot.vertices) > 0)
-    return facts_in(broadcast.sender, report), claim
+        claim = Claim(broadcast.step, digest, standing, asks, len(report.snapshot.vertices) > 0, bool(news))
+    return news, claim

@@ -14,7 +14,7 @@ class ObstacleMemory:
         self.unreported: set[int] = set()  # seen closed, or seen open against belief
         self._memory = memory
         self._closed_since: dict[int, int] = {}
-        self._still_since: dict[int, int] = {}
+        self._still_for: dict[int, int] = {}  # steps for which a robot has been seen standing
 
     def look(
         self, step: int, view: View, strangers: Iterable[int], believed: Collection[int], still_steps: int
@@ -23,22 +23,19 @@ class ObstacleMemory:
         vertices that the team takes as closed. Returns whether a robot has just been given up for dead,
         which one is after `still_steps` with no signal."""
         still = [vertex for vertex in strangers if view.robots[vertex] == NO_VERTEX]
-        if self._still_since:
+        if self._still_for:
             # That the blueprint happens to have a robot wait here too proves nothing.
-            for vertex in self._still_since.keys() & view.visible:
+            for vertex in self._still_for.keys() & view.visible:
                 if view.robots.get(vertex) != NO_VERTEX:
-                    del self._still_since[vertex]
+                    del self._still_for[vertex]
         if self._closed_since or believed:
             clear = {view.vertex, *view.visible}.difference(view.closed, still)
             for vertex in self._closed_since.keys() & clear:
                 self._forget(vertex)
             self.unreported |= clear.intersection(believed)
-        dead = [
-            vertex
-            for vertex in still
-            if vertex in self._closed_since
-            or step - self._still_since.setdefault(vertex, step) >= still_steps
-        ]
+        for vertex in still:
+            self._still_for[vertex] = self._still_for.get(vertex, 0) + 1
+        dead = [vertex for vertex in still if vertex in self._closed_since or self._still_for[vertex] > still_steps]
         discovery = any(vertex not in self._closed_since for vertex in dead)
         for vertex in (*view.closed, *dead):
             # What has stayed closed for long is likely to stay closed for as long again.

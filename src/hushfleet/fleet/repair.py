@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from hushfleet.fleet.hearing import Claim, Heard
 from hushfleet.fleet.plan_sync import PlanSync
+from hushfleet.messages.broadcast import Report
 
 NEVER = 2**62
 REPAIR_STEPS = 4  # from a digest that differs to one blueprint, with a step to spare
@@ -27,9 +28,12 @@ class Repair:
     def __init__(self, sync: PlanSync, member: int, step: int) -> None:
         self.asks: int | None = None  # the member whose snapshot this one needs
         self.ask_at = self.snapshot_at = self.digest_at = NEVER  # the steps from which each is due
+        self.checked_at = -NEVER  # when a digest was last on the air
         self.was_called = False
         self._sync, self._member = sync, member
         self._asks_left = 0
+        self._named: int | None = None  # the member that has been asked for a snapshot
+        self._named_at = step
         self._awaited_since = step  # when it last heard a teammate, or else first spoke after that
         self._unanswered = False
 
@@ -51,59 +55,70 @@ class Repair:
     def hear(self, step: int, heard: Heard) -> None:
         """Call once the news has been settled."""
         assert heard.last_speaker is not None
-        self._awaited_since, self._unanswered, self.was_called = step, False, False
-        self._pass_turn(step - 1, heard.last_speaker)
-        above: list[tuple[Claim, int]] = []
-        for claim, speaker in heard.claims.items():
-            if own := self._sync.at(claim.step + 1):
-                order = claim.against(own)
-                if order > 0:
-                    above.append((claim, speaker))
-                else:
-                    self._answer(step, claim, speaker, agrees=order == 0)
-        if above:
-            self._ask(step, above)
-        elif any(c.has_snapshot and self._agrees(c) for c in heard.claims):
-            self.snapshot_at = NEVER
+        self._awaited_since, self._unanswered = step, False
+        if heard.claims:
+            self._pass_turn(step - 1, heard.last_speaker)
+        orders = {claim: claim.against(own) for claim in heard.claims if (own := self._sync.at(claim.step + 1))}
+        for claim, order in orders.items():
+            if order <= 0:
+                self._answer(step, claim, heard.claims[claim], agrees=order == 0)
+        if above := [claim for claim, order in orders.items() if order > 0]:
+            self._ask(step, heard.claims[max(above, key=lambda claim: claim.standing or ())])
+            if any(claim.asks is not None and order < 1 for claim, order in orders.items()):
+                self.ask_at = max(self.ask_at, step + self._sync.checkpoints.hop)  # one snapshot serves all
+        agreeing = [claim for claim, order in orders.items() if order == 0]
+        # Where news is echoed, those who lack some hear enough to ask for themselves.
+        if any(claim.has_snapshot for claim in agreeing) or (
+            agreeing and self._sync.common.pace.echoes and self._named != self._member
+        ):
+            self._withdraw()
 
     def adopted(self) -> None:
-        self.asks, self.ask_at, self.snapshot_at = None, NEVER, NEVER
+        self.asks, self.ask_at = None, NEVER
+        self._withdraw()
 
-    def spoke(self, step: int, asked: bool, offered: bool) -> None:
+    def spoke(self, step: int, report: Report) -> None:
         if not self._unanswered:
             self._awaited_since, self._unanswered = step, True
-        self._pass_turn(step, self._member)
-        self.was_called = False
-        if offered:
-            self.snapshot_at = NEVER
-        if asked:
+        if len(report.digest):
+            self._pass_turn(step, self._member)
+        if len(report.snapshot.vertices):
+            self._withdraw()
+        if len(report.asks):
             self._asks_left -= 1
-            self.ask_at = step + self._round_trip()
+            self.ask_at = step + self._round_trip() + 1
             if not self._asks_left:
                 self.asks, self.ask_at = None, NEVER
 
-    def _agrees(self, claim: Claim) -> bool:
-        return (own := self._sync.at(claim.step + 1)) is not None and claim.against(own) == 0
+    def _withdraw(self) -> None:
+        self.snapshot_at, self._named = NEVER, None
 
     def _answer(self, step: int, claim: Claim, speaker: int, agrees: bool) -> None:
         if speaker == self.asks and (agrees or claim.standing):
             self.asks, self.ask_at = None, NEVER
         if claim.asks is not None:
-            if claim.asks == self._member and not agrees:
-                self.snapshot_at = step
+            if not agrees:
+                self._take_request(step, claim.asks)
         elif not agrees:
             self.snapshot_at = min(self.snapshot_at, step + self._wait_after(speaker))
-        elif claim.standing and not claim.has_snapshot:  # a call
+        elif claim.standing and not (claim.has_snapshot or claim.has_news):  # a call
             self.was_called = True
             self.digest_at = min(self.digest_at, step + self._wait_after(speaker))
 
-    def _ask(self, step: int, above: list[tuple[Claim, int]]) -> None:
+    def _take_request(self, step: int, named: int) -> None:
+        """Of the members that are asked at about the same time, the first answers for all."""
+        if self._named is None or step > self._named_at + self._round_trip():
+            self._named, self._named_at = named, step
+            self.snapshot_at = step if named == self._member else NEVER
+
+    def _ask(self, step: int, member: int) -> None:
         if self.asks is None:
             self.ask_at = step
-        self.asks = max(above, key=lambda each: each[0].standing or ())[1]
-        self._asks_left, self.snapshot_at = ASKS, NEVER
+        self.asks, self._asks_left = member, ASKS
+        self._withdraw()
 
     def _pass_turn(self, step: int, speaker: int) -> None:
+        self.checked_at, self.was_called = step, False
         self.digest_at = step + self._quiet_steps() + self._wait_after(speaker)
 
     def _wait_after(self, speaker: int) -> int:
@@ -120,4 +135,5 @@ class Repair:
         return max(AGREED_WITHIN * period - REPAIR_STEPS, period + 1)
 
     def _round_trip(self) -> int:
-        return 2 * self._sync.checkpoints.hop + 1
+        checkpoints = self._sync.checkpoints
+        return max(2 * checkpoints.hop + 1, checkpoints.stride if checkpoints.round_steps > 1 else 0)

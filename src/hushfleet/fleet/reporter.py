@@ -1,23 +1,20 @@
 """What a robot has to say for a checkpoint. Under `surprise`, only what matters to its teammates."""
 
-from functools import lru_cache
-from itertools import pairwise, permutations
+from itertools import pairwise
 
-from hushfleet.fleet.facts import Fact, Kind, Place
+from hushfleet.fleet.detours import is_narrow
+from hushfleet.fleet.facts import Fact, Kind
 from hushfleet.fleet.indexed_blueprint import IndexedBlueprint
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
 from hushfleet.fleet.plan_sync import PlanSync
 from hushfleet.fleet.policies import Situation
-from hushfleet.maps import NO_VERTEX
-from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
+from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 MOST_LAG = 3  # steps by which a robot may be behind its blueprint without saying so
-MARGIN = 2  # steps past the next chance to report in which a robot looks for teammates in its way
-SHORT_BYPASS = 4  # moves, between two neighbours of a closed vertex
+MARGIN = 3  # steps past the next chance to report in which a robot looks for teammates in its way
+LANE_STEPS = 12  # likewise, for a meeting in a single lane, which has to be avoided before it is entered
 LONGEST_LAG = 255
-SLACK = 0
-CROSS = 1
 
 
 class Reporter:
@@ -53,11 +50,16 @@ class Reporter:
         step, view, follower, plan, *_ = situation
         if plan is None or follower.waited > 1:
             return False
-        last = checkpoint + self._sync.checkpoints.period + MARGIN
-        ahead = follower.forecast(step, view, last - step)[checkpoint - step :]
+        near = self._sync.checkpoints.stride + MARGIN
+        ahead = follower.forecast(step, view, checkpoint - step + max(near, LANE_STEPS))[checkpoint - step :]
         if not follower.on_blueprint or plan.place(checkpoint, self._robot) not in ahead[: MOST_LAG + 1]:
             return False
-        return not _meets_another(plan, self._robot, checkpoint, ahead)
+        for index, ((before, _), (vertex, _)) in enumerate(pairwise(ahead), 1):
+            if _meets_another(plan, self._robot, checkpoint + index, before, vertex) and (
+                index <= near or is_narrow(self._floor, before) or is_narrow(self._floor, vertex)
+            ):
+                return False
+        return True
 
     def _own_place(self, situation: Situation, checkpoint: int, agreed: bool) -> Fact:
         step, view, follower, plan, *_ = situation
@@ -85,7 +87,7 @@ class Reporter:
 
     def _matters(self, situation: Situation, checkpoint: int, vertex: int, closed_for: int) -> bool:
         plan = situation.plan
-        if plan is None or vertex == situation.view.goal or _is_narrow(self._floor, vertex):
+        if plan is None or vertex == situation.view.goal or is_narrow(self._floor, vertex):
             return True
         if not closed_for:
             return False
@@ -93,22 +95,10 @@ class Reporter:
         return any(vertex in plan.occupants(step) for step in rows)
 
 
-def _meets_another(plan: IndexedBlueprint, robot: int, first_step: int, ahead: list[Place]) -> bool:
-    """One that merely follows this robot is held up a little, and does not count."""
-    for step, ((before, _), (vertex, _)) in enumerate(pairwise(ahead), first_step + 1):
-        for when in range(step - SLACK, step + SLACK + 1):
-            other = plan.occupants(when).get(vertex, robot)
-            if CROSS and other != robot and plan.place(when - 1, other)[0] != before:
-                return True
-        for when in range(step - 1 - SLACK, step + SLACK + 1):
-            other = plan.occupants(when).get(vertex, robot)
-            if other != robot and plan.place(when + 1, other)[0] == before != vertex:
-                return True
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _is_narrow(floor: Floor, vertex: int) -> bool:
-    """Whether the way round a vertex is long."""
-    route, exits = Pathfinder(floor).route, [each for each in floor.exits[vertex] if each != NO_VERTEX]
-    return not all(0 < len(route(a, b, {vertex})) <= SHORT_BYPASS + 1 for a, b in permutations(exits, 2))
+def _meets_another(plan: IndexedBlueprint, robot: int, step: int, before: int, vertex: int) -> bool:
+    """On a move that ends at this step. One that only follows this robot is held up a little, and no more."""
+    other = plan.occupants(step).get(vertex, robot)
+    if other != robot and plan.place(step - 1, other)[0] != before:
+        return True
+    other = plan.occupants(step - 1).get(vertex, robot)
+    return other != robot and plan.place(step, other)[0] == before != vertex

@@ -6,14 +6,15 @@ from hushfleet.agents.roles import Decision, Robot
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.cut_off_goals import CutOffGoals
+from hushfleet.fleet.detours import replan_comes_soon
 from hushfleet.fleet.goals import Goals, GoalSource
 from hushfleet.fleet.lone_driver import LoneDriver
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
-from hushfleet.fleet.policies import Situation, policy_named
+from hushfleet.fleet.policies import Situation, follow_blueprint, policy_named
 from hushfleet.fleet.repair import State
 from hushfleet.fleet.reporter import MOST_LAG, Reporter
 from hushfleet.fleet.right_of_way import RIVAL_REACH
-from hushfleet.fleet.route_follower import RouteFollower
+from hushfleet.fleet.route_follower import Manoeuvre, RouteFollower
 from hushfleet.fleet.team_member import TeamMember
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
@@ -93,9 +94,8 @@ class WarehouseRobot(Robot):
         self.plan_sync.adopt(blueprint)
 
     def situation(self) -> Situation:
-        return Situation(
-            self.step, self.view, self.follower, self.plan_sync.plan, self._on_time, self._strangers
-        )
+        step, sync = self.step, self.plan_sync
+        return Situation(step, self.view, self.follower, sync.plan, self._on_time, self._strangers)
 
     def act(self) -> Decision:
         plan = self.plan_sync.plan
@@ -121,7 +121,14 @@ class WarehouseRobot(Robot):
         if (action := self._lone.drive(situation, obstacles)) is not None:
             self.follower.leave_blueprint()
             return action
-        return self.follower.drive(self.step, self.view, obstacles, self.policy(situation, self._random))
+        manoeuvre = self.policy(situation, self._random)
+        if manoeuvre is Manoeuvre.DETOUR and self.policy is follow_blueprint and self._replans_soon(situation):
+            manoeuvre = Manoeuvre.FOLLOW
+        return self.follower.drive(self.step, self.view, obstacles, manoeuvre)
+
+    def _replans_soon(self, situation: Situation) -> bool:
+        in_touch = not self._silent and self.member.state in (State.SYNCED, State.BEHIND)
+        return in_touch and replan_comes_soon(situation, self.plan_sync.checkpoints, self._floor)
 
     def _look(self, opening: bool) -> None:
         view, sync, plan = self.view, self.plan_sync, self.plan_sync.plan
@@ -136,7 +143,7 @@ class WarehouseRobot(Robot):
         else:
             self._on_time, self._strangers = False, list(view.robots)
         # By then a live robot would have reported, and the blueprint would explain it.
-        still_steps = sync.checkpoints.period + sync.checkpoints.lead + 1
+        still_steps = sync.checkpoints.stride + sync.checkpoints.lead + MOST_LAG + 1
         if self._obstacle_memory.look(self.step, view, self._strangers, believed, still_steps):
             self.member.call_roll()
 

@@ -19,7 +19,7 @@ from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
 
 RETREAT_STEPS = 4  # the longest retreat grows by this much each time that one fails to help
 NEARBY = 24  # a detour heeds robots on this many nearest vertices; those further off will have moved on
-HOLD_UP_STEPS = 2  # how much longer a robot that is held up expects to be
+HOLD_UP_STEPS = 1  # how much longer a robot expects to be held up, for each step that it has been
 WAY_IN = 20  # steps of its own route within which a robot looks for its blueprint
 NO_WAITS = 2**62  # a step by which every stop is due
 
@@ -142,17 +142,19 @@ class RouteFollower:
 
     def forecast(self, step: int, view: View, steps: int) -> list[Place]:
         """The robot's place now and after each of so many steps, barring mishap. Call after `drive`."""
-        return [place for place, _ in islice(self._ahead(view, step, self._held_for()), steps + 1)]
+        return [place for place, _ in islice(self._ahead(view, step, self._held_for(view)), steps + 1)]
 
     def promise(self, step: int, view: View, checkpoint: int) -> Place:
         """Where the robot will be at a checkpoint, barring mishap. It will go no further by then."""
-        place, stops = next(islice(self._ahead(view, step, self._held_for()), checkpoint - step, None))
+        place, stops = next(islice(self._ahead(view, step, self._held_for(view)), checkpoint - step, None))
         if stops < len(self.route):
             self.route[stops] = Stop(self.route[stops].vertex, max(self.route[stops].due, checkpoint + 1))
         return place
 
-    def _held_for(self) -> int:
-        return (not self._going) + HOLD_UP_STEPS * bool(self.waited)
+    def _held_for(self, view: View) -> int:
+        if self.waited and self.route and view.robots.get(self.route[0].vertex) == view.vertex:
+            return WAY_IN  # head-on, which only a new route will end
+        return (not self._going) + HOLD_UP_STEPS * self.waited
 
     def _ahead(self, view: View, step: int, held: int = 0) -> Iterator[tuple[Place, int]]:
         """For each step from this one, the robot's place and the number of stops that it has passed."""

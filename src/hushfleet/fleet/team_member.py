@@ -23,6 +23,7 @@ from hushfleet.radio.sizes import frame_sizes
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 NOTES_IN_REPORT = 8
+FRESH = 4  # steps after one digest in which reports need none
 
 
 class TeamMember:
@@ -118,7 +119,8 @@ class TeamMember:
         own, relayed, calls = NO_NEWS, NO_NEWS, False
         if self.reports_for() is not None:
             own = self._own_news(list(facts))
-            calls = self.state in (State.DOUBTING, State.ALONE)
+            at_checkpoint = sync.checkpoints.served_by(step) % sync.checkpoints.period == 0
+            calls = at_checkpoint and self.state in (State.DOUBTING, State.ALONE)
         elif sync.checkpoints.is_for_echoes(step):
             relayed = self._echo()
         if not (own or relayed or calls) and step < min(repair.ask_at, repair.snapshot_at, repair.digest_at):
@@ -138,7 +140,7 @@ class TeamMember:
             report.asks = np.array([repair.asks], np.uint16)
         if offers:
             report.snapshot = sync.common.snapshot(step)
-        repair.spoke(step, asks, offers)
+        repair.spoke(step, report)
         if self._credit:
             self._credit.spend(step, sum(frame_sizes(len(self._codec.encode(report)))))
         return Broadcast(self.index, step, report=report)
@@ -174,7 +176,7 @@ class TeamMember:
     def _echo(self) -> News:
         sync, checkpoints = self.plan_sync, self.plan_sync.checkpoints
         news = sync.news.get(checkpoints.served_by(self.step), NO_NEWS)
-        in_step = -(-sync.common.pace.echoes // checkpoints.echo_steps)
+        in_step = min(-(-sync.common.pace.echoes // checkpoints.echo_steps), checkpoints.echoes_in_step)
         if news and self.index in _echoers(sync.common, self.step, checkpoints.round_steps, in_step):
             return news
         return NO_NEWS
@@ -183,12 +185,12 @@ class TeamMember:
         return self.plan_sync.common.version > 0 or self._repair.was_called
 
     def _has_room_for_snapshot(self) -> bool:
-        """On a modem it runs over others' slots, so it keeps out of the steps for reports if it can."""
+        """On a modem it runs over others' slots, so it takes a step that is free of news, if there is one."""
         checkpoints = self.plan_sync.checkpoints
         if not self._credit:
             return True
-        if checkpoints.period > checkpoints.round_steps:
-            return not checkpoints.is_for_reports(self.step)
+        if checkpoints.stride > checkpoints.round_steps + checkpoints.echo_steps:
+            return not (checkpoints.is_for_reports(self.step) or checkpoints.is_for_echoes(self.step))
         return self._slots.owns(self.index, self.step)
 
     def _add_claim(self, report: Report, has_news: bool, in_full: bool) -> None:
@@ -197,8 +199,10 @@ class TeamMember:
             turn = checkpoints.served_by(self.step) // checkpoints.period
             if self.index not in _echoers(common, turn, 1, 1 + common.pace.echoes):
                 return
+        elif has_news and not (in_full or common.pace.echoes) and self.step < self._repair.checked_at + FRESH:
+            return
         report.digest = np.array([common.standing.digest], np.uint16)
-        if in_full:
+        if in_full or common.pace.echoes:
             report.version, report.unplanned = np.array([common.version], np.uint64), not common.present
 
 

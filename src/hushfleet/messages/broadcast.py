@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hushfleet.messages.records import Floats, Ints, Octets, Shorts, empty
 
 SYMBOLS = 6  # in a learned vocabulary, beside silence
-VERSION_HINTS, DIGEST_HASHES = 8, 61  # a digest is a version's remainder and a hash; with a lag, two bytes
+VERSION_HINTS, DIGEST_HASHES = 8, 31  # a digest is a version's remainder and a hash, in one byte
 MOST_ECHOES = 12
 MOST_DELAY = 40  # steps
 MOST_NOTE_BYTES = 255

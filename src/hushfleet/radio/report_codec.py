@@ -22,7 +22,8 @@ from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 OCTET, SHORT, WORD = 2**8, 2**16, 2**32
-_LAG, _NEITHER, _PLACE = range(3)  # so a robot that is on time, and says no more, sends an empty payload
+_LAG, _NEITHER, _PLACE = range(3)  # so a report of the usual lag, and no more, is an empty payload
+_DIGESTS = VERSION_HINTS * DIGEST_HASHES
 _BLANK = Report()
 
 type Column = tuple[int, int]  # how many values there usually are, and how many at most
@@ -32,6 +33,7 @@ class ReportCodec:
     def __init__(self, scenario: WarehouseScenario) -> None:
         self._robots, self._vertices = robots, vertices = scenario.agents, len(floor_of(scenario).roadmap)
         self._most_cells = vertices if scenario.protocol == "full" else scenario.channel.bandwidth
+        self._by_surprise = scenario.protocol == "surprise"
         self._robot, self._member = (robots, robots), (robots + 1, robots + 1)
         self._vertex, self._number, self._steps = (vertices, vertices), (32, SHORT), (128, SHORT)
         self.most_bytes = MOST_ATTACHMENT_BYTES + 16 * (robots + vertices)
@@ -56,8 +58,12 @@ class ReportCodec:
     def _layout(self, digits: Digits, given: Report) -> Report:
         """Returns what was written or read. A reader ignores what is `given`."""
         found = Report()
+        if self._by_surprise:  # most reports have one
+            digest = digits.digit(1 + int(given.digest.sum()) if len(given.digest) else 0, 1 + _DIGESTS)
+            found.digest = np.array([digest - 1] if digest else [], np.uint16)
         own = digits.digit(_PLACE if len(given.place) else _LAG if len(given.lag) else _NEITHER, 3)
-        found.digest = _optional(digits, given.digest, (VERSION_HINTS * DIGEST_HASHES,) * 2)
+        if not self._by_surprise:
+            found.digest = _optional(digits, given.digest, (_DIGESTS, _DIGESTS))
         if digits.flag(len(given.cells)):
             cells = np.column_stack([given.cells, given.closed_for]).ravel()
             cells = _table(digits, cells, [self._vertex, self._steps], self._most_cells, least=1)
@@ -74,7 +80,8 @@ class ReportCodec:
         if own == _PLACE:
             found.place = _table(digits, given.place, [self._vertex, self._number], 1, least=1)
         elif own == _LAG:
-            found.lag = _table(digits, given.lag, [(OCTET, OCTET)], 1, least=1)
+            usual = int(self._by_surprise)
+            found.lag = _table(digits, given.lag ^ usual, [(OCTET, OCTET)], 1, least=1) ^ usual
         return found
 
     def _relays(self, digits: Digits, given: Report, found: Report) -> None:

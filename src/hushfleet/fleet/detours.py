@@ -1,0 +1,30 @@
+"""Where a way round is long, and when a robot does better to wait for a new blueprint than to take one."""
+
+from functools import lru_cache
+from itertools import islice, permutations
+
+from hushfleet.fleet.checkpoints import LEAST_LEAD, Checkpoints
+from hushfleet.fleet.policies import Situation
+from hushfleet.maps import NO_VERTEX
+from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
+
+SHORT_BYPASS = 4  # moves, between two neighbours of a vertex
+WAIT_IN_THE_OPEN = 3  # steps
+WAIT_IN_A_LANE = 12  # turning back there means driving against the traffic
+LONGEST_WAIT = 24  # after which blueprints have failed to help
+
+
+@lru_cache(maxsize=2**16)
+def is_narrow(floor: Floor, vertex: int) -> bool:
+    """Whether the way round a vertex is long."""
+    route, exits = Pathfinder(floor).route, [each for each in floor.exits[vertex] if each != NO_VERTEX]
+    return not all(0 < len(route(a, b, {vertex})) <= SHORT_BYPASS + 1 for a, b in permutations(exits, 2))
+
+
+def replan_comes_soon(situation: Situation, checkpoints: Checkpoints, floor: Floor) -> bool:
+    step, view, follower, plan, *_ = situation
+    if plan is None or follower.waited > LONGEST_WAIT:
+        return False
+    wait = checkpoints.served_by(step + checkpoints.lead - LEAST_LEAD) - step
+    near = view.vertex, *(stop.vertex for stop in islice(follower.route, 2))
+    return wait <= (WAIT_IN_A_LANE if any(is_narrow(floor, vertex) for vertex in near) else WAIT_IN_THE_OPEN)
