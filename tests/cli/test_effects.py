@@ -46,7 +46,8 @@ def plain(keys):
 
 def trace(scenario):
     team = LockstepLoop(scenario)
-    return [(turn.step.actions.tolist(), turn.step.sent_crcs.tolist()) for turn in team.turns()]
+    steps = (turn.step for turn in team.turns())
+    return [(step.actions.tolist(), step.sent_crcs.tolist(), step.air_shares.sum()) for step in steps]
 
 
 def weights(scenario):

@@ -42,7 +42,7 @@ class Checkpoints(NamedTuple):
     echo_steps: int
     delay: int
     echoes_in_step: int
-    crowded: bool
+    prompt: bool  # whether news is too urgent to wait for a checkpoint, whatever the echoes cost
 
     @classmethod
     def of(cls, scenario: WarehouseScenario) -> Checkpoints:
@@ -54,8 +54,8 @@ class Checkpoints(NamedTuple):
             period = stride = scenario.period or PERIODIC_PERIOD
         slots = Slots(scenario)
         in_step = MOST_ECHOES if scenario.channel.link is None else max(slots.per_step // SLOTS_TO_AN_ECHO, 2)
-        crowded = scenario.agents > CROWDED * len(floor_of(scenario).roadmap)
-        return cls(period, stride, 0, slots.round_steps, 0, 0, in_step, crowded).at(Pace())
+        prompt = scenario.has_orders or scenario.agents > CROWDED * len(floor_of(scenario).roadmap)
+        return cls(period, stride, 0, slots.round_steps, 0, 0, in_step, prompt).at(Pace())
 
     def at(self, pace: Pace) -> Checkpoints:
         return _paced(self, pace.echoes, pace.delay)
@@ -99,6 +99,6 @@ def _paced(fastest: Checkpoints, echoes: int, delay: int) -> Checkpoints:
     # slots are scarce, snapshots need one more step to themselves.
     least = max(fastest.stride, lead - 1 + (echoes > 0 and fastest.round_steps > 1))
     period = max(fastest.period, least)
-    # Echoes cost the same for one fact as for many, so news waits for a checkpoint unless traffic is dense.
-    stride = period if echoes and not fastest.crowded else next(n for n in count(least) if period % n == 0)
+    # Echoes cost the same for one fact as for many, so news waits for a checkpoint if it can.
+    stride = period if echoes and not fastest.prompt else next(n for n in count(least) if period % n == 0)
     return fastest._replace(period=period, stride=stride, lead=lead, echo_steps=echo_steps, delay=delay)

@@ -35,7 +35,11 @@ class ObstacleMemory:
             self.unreported |= clear.intersection(believed)
         for vertex in still:
             self._still_for[vertex] = self._still_for.get(vertex, 0) + 1
-        dead = [vertex for vertex in still if vertex in self._closed_since or self._still_for[vertex] > still_steps]
+        dead = [
+            vertex
+            for vertex in still
+            if vertex in self._closed_since or self._still_for[vertex] > still_steps
+        ]
         discovery = any(vertex not in self._closed_since for vertex in dead)
         for vertex in (*view.closed, *dead):
             # What has stayed closed for long is likely to stay closed for as long again.

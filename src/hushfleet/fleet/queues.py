@@ -11,7 +11,9 @@ def late_places(
 
     Those with `places` have left the blueprint, and reported `lead` steps before.
     """
-    reached = {robot: max(step - lag, plan.start) for robot, lag in lags.items() if lag and robot not in places}
+    reached = {
+        robot: max(step - lag, plan.start) for robot, lag in lags.items() if lag and robot not in places
+    }
     taken = [(vertex, max(step - lead + 1, plan.start), NO_VERTEX) for vertex, _ in places.values()]
     taken += [(plan.place(time, robot)[0], time, robot) for robot, time in reached.items()]
     while taken:
@@ -20,7 +22,9 @@ def late_places(
             robot = plan.occupants(time).get(vertex, holder)
             if robot == holder or robot in places or reached.get(robot, step) < time:
                 continue
-            earlier = (when for when in range(time, plan.start - 1, -1) if plan.place(when, robot)[0] != vertex)
+            earlier = (
+                when for when in range(time, plan.start - 1, -1) if plan.place(when, robot)[0] != vertex
+            )
             if (stopped := next(earlier, None)) is not None:
                 reached[robot] = stopped
                 taken.append((plan.place(stopped, robot)[0], stopped, robot))

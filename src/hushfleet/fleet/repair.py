@@ -58,7 +58,9 @@ class Repair:
         self._awaited_since, self._unanswered = step, False
         if heard.claims:
             self._pass_turn(step - 1, heard.last_speaker)
-        orders = {claim: claim.against(own) for claim in heard.claims if (own := self._sync.at(claim.step + 1))}
+        orders = {
+            claim: claim.against(own) for claim in heard.claims if (own := self._sync.at(claim.step + 1))
+        }
         for claim, order in orders.items():
             if order <= 0:
                 self._answer(step, claim, heard.claims[claim], agrees=order == 0)

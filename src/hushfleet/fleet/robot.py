@@ -122,7 +122,11 @@ class WarehouseRobot(Robot):
             self.follower.leave_blueprint()
             return action
         manoeuvre = self.policy(situation, self._random)
-        if manoeuvre is Manoeuvre.DETOUR and self.policy is follow_blueprint and self._replans_soon(situation):
+        if (
+            manoeuvre is Manoeuvre.DETOUR
+            and self.policy is follow_blueprint
+            and self._replans_soon(situation)
+        ):
             manoeuvre = Manoeuvre.FOLLOW
         return self.follower.drive(self.step, self.view, obstacles, manoeuvre)
 
