@@ -8,16 +8,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hushfleet.config.output_folder import SCENARIO, claim_folder
+from platformdirs import user_state_path
+
+from hushfleet.config.output_folder import BAG, SCENARIO, claim_folder
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.files import full_path
+from hushfleet.fleet.orders.agenda import Site
+from hushfleet.fleet.orders.state_file import StateFile
 from hushfleet.radio.keys import HOW_TO_MAKE_ONE, read_key
 from hushfleet.radio.link_urls import ROS_URL, SerialAddress, parse_link
 from hushfleet.radio.links import SerialPort
 from hushfleet.robot import topics
 from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.worlds.warehouse.floor import require_nav2_frame
+from hushfleet.worlds.warehouse.scenario import warehouse_keys
 from hushfleet_ros.bringup import prepare_robot
 from hushfleet_ros.graph import REAL_FLEET, Process, robot_graph, robot_number
 from hushfleet_ros.interfaces import ensure_interfaces
@@ -65,7 +70,12 @@ def robot_deployment(
     prefix = base and base.rstrip("/") + "/"
     remappings = {topic: (renamed or {}).get(topic) or prefix + topic for topic in topics.BASE_NAMES}
     parameters = {"radio": link, "safety": _state(options, name)}
+    if scenario.has_orders:
+        path = order_state(options, name)
+        StateFile(path, Site.of(warehouse_keys(scenario))).close()
+        parameters["agent"] = {"state_file": str(path)}
     graph = robot_graph(scenario, folder, options.fleet, index, remappings, parameters)
+    graph.append(_recorder(name, graph[0], folder))
     advice = (
         f"{name} is on {options.radio}, disarmed. When every robot is up, at the station: hushfleet fleet arm"
     )
@@ -80,8 +90,21 @@ def station_deployment(scenario: Scenario, options: Options) -> Deployment:
     folder = claim_folder(_path(options.out), scenario)
     parameters = {"scenario": str(folder / SCENARIO), **link, **_state(options, "station")}
     graph = [Process("station", "station", options.fleet or "/", parameters, False, True)]
+    graph.append(_recorder("station", graph[0], folder))
     advice = f"The station is on {options.radio}. In another terminal: hushfleet fleet status"
     return Deployment(graph, _environment(options, folder), advice)
+
+
+def order_state(options: Options, member: str) -> Path:
+    usual = user_state_path("hushfleet") / options.fleet.strip("/")
+    return (_path(options.state) or usual) / member / "orders.db"
+
+
+def _recorder(member: str, beside: Process, folder: Path) -> Process:
+    parameters = {"scenario": str(folder / SCENARIO), "member": member, "bag": str(folder / BAG)}
+    return beside._replace(
+        executable="member_recorder", name="recorder", parameters=parameters, vital=False, restarts=False
+    )
 
 
 def _checked_link(scenario: Scenario, options: Options) -> dict[str, Any]:

@@ -28,6 +28,7 @@ NODES = {
     "radios": "radios:RadiosNode",
     "station": "station:StationNode",
     "bodies": "bodies:BodiesNode",
+    "member_recorder": "member_recorder:MemberRecorderNode",
     "base_recorder": "base_recorder:BaseRecorderNode",
 }
 LAST_WORDS_S = 0.1  # how long the recorder goes on taking messages that were already on their way

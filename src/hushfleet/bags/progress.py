@@ -25,8 +25,8 @@ class Progress:
     def add(self, step: Step) -> None:
         scene = step.scene
         points, goals = scene.positions.view(np.complex64), scene.goals.view(np.complex64)
-        if len(goals) != len(points) or len(scene.headings) != len(points):
-            return  # another world
+        if len(goals) != len(points) or len(scene.headings) != len(points) or np.isnan(step.utility):
+            return  # another world, or robots' own bags
         if self._waits is None:
             self._waits, self._anchors = np.zeros(len(points), np.int64), points
         # A base never stands quite still, or quite on its goal.

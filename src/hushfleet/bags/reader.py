@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from rosbags.serde import SerdeError
 
-from hushfleet.bags import views
+from hushfleet.bags import member_steps, views
+from hushfleet.bags.member_steps import MemberSteps
 from hushfleet.bags.recording import Lanes, RecordedBlueprint, Recording
 from hushfleet.bags.storage import StorageFile, missing_parts, storage_files
 from hushfleet.bags.writer import FORMAT_VERSION
-from hushfleet.config.scenario import Scenario
+from hushfleet.config.scenario import ENDLESS, Scenario
 from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.files import parse_yaml
@@ -19,8 +20,7 @@ from hushfleet.messages import topics
 from hushfleet.messages.belief import Belief
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import decode, encode, type_name
-from hushfleet.messages.records import Action, RunInfo, Scene, Step
-from hushfleet.worlds.base import IDLE
+from hushfleet.messages.records import RunInfo, Step
 
 _FLEET_TOPICS = {
     topics.RUN: RunInfo,
@@ -29,7 +29,7 @@ _FLEET_TOPICS = {
     topics.MAP: views.OccupancyGrid,
     topics.LANES: views.MarkerArray,
 }
-_ROBOT_TOPICS = {topics.BLUEPRINT: Belief, topics.ACTION: Action}
+_ROBOT_TOPICS = {topics.BLUEPRINT: Belief, **member_steps.TOPICS}
 _TOPICS: dict[str, type] = _FLEET_TOPICS | _ROBOT_TOPICS
 
 
@@ -46,8 +46,10 @@ def read_run(*paths: str | Path, namespace: str | None = None) -> Recording:
         for topic, _, data in file.messages(_is_ours):
             *above, leaf = topic.strip("/").split("/")
             name = "/" + "/".join(above[:-1] if leaf in _ROBOT_TOPICS else above)
-            fleets[name].take(_TOPICS[leaf], data, file.path)
-    teams = sorted(name for name, fleet in fleets.items() if fleet.info or fleet.steps or fleet.actions)
+            fleets[name].take(above[-1] if above else "", leaf, data, file.path)
+    teams = sorted(
+        name for name, fleet in fleets.items() if fleet.info or fleet.steps or fleet.members.actions
+    )
     if not teams:
         raise InputError(f"{source}: {_why_nothing(files)}")
     if chosen not in teams and (chosen or len(teams) > 1):
@@ -86,7 +88,7 @@ class _Fleet:
     def __init__(self) -> None:
         self.info: RunInfo | None = None
         self.steps: dict[int, Step] = {}
-        self.actions: set[bytes] = set()
+        self.members = MemberSteps()
         self._radio: dict[bytes, None] = {}
         self._maps: dict[int, views.OccupancyGrid] = {}
         self._lanes: Lanes | None = None
@@ -94,12 +96,12 @@ class _Fleet:
         self._malformed = 0
         self._conflict: Path | None = None  # the first file to tell of another run
 
-    def take(self, kind: type, data: bytes, file: Path) -> None:
-        if kind is Broadcast:
-            self._radio[data] = None
-        elif kind is Action:
+    def take(self, member: str, leaf: str, data: bytes, file: Path) -> None:
+        if leaf in member_steps.TOPICS:
             if not self.steps:
-                self.actions.add(data)
+                self.members.take(member, leaf, data)
+        elif (kind := _TOPICS[leaf]) is Broadcast:
+            self._radio[data] = None
         else:
             try:
                 self._add(decode(data, kind), file)
@@ -140,8 +142,15 @@ class _Fleet:
             raise InputError(
                 f"{self._conflict}: tells of a different run than was read before it; give one run"
             )
-        steps = [step for _, step in sorted(self.steps.items())] or self._steps_from_actions(notes)
-        robots = info.robots if info else [f"robot_{n}" for n in range(len(steps[0].actions) if steps else 0)]
+        scenario = parse_yaml(info.scenario, f"{source}: the recorded scenario") if info else {}
+        scenario = scenario if isinstance(scenario, dict) else {}
+        timing = {key: scenario[key] for key in ("rate", "base") if key in scenario}
+        step_ns = check(Scenario, {"world": ""} | timing, source).step_ns
+        steps = [step for _, step in sorted(self.steps.items())]
+        count = len(steps[0].actions) if steps else max((r + 1 for _, r in self.members.actions), default=0)
+        robots = info.robots if info else [f"robot_{n}" for n in range(count)]
+        if not steps and self.members.actions:
+            steps = self._steps_from_members(robots, step_ns, notes)
         sound = [step for step in steps if _is_sound(step, len(robots))]
         self._malformed += len(steps) - len(sound)
         if self._malformed:
@@ -150,11 +159,8 @@ class _Fleet:
             raise InputError(" ".join([f"{source}: holds no step, so there is nothing to report.", *notes]))
         if not info:
             notes.append(f"The `{topics.RUN}` topic was not recorded, so the scenario is unknown.")
-        notes += _missing_steps([step.step for step in sound], info.steps if info else sound[-1].step + 1)
-        scenario = parse_yaml(info.scenario, f"{source}: the recorded scenario") if info else {}
-        scenario = scenario if isinstance(scenario, dict) else {}
-        timing = {key: scenario[key] for key in ("rate", "base") if key in scenario}
-        step_ns = check(Scenario, {"world": ""} | timing, source).step_ns
+        planned = info.steps if info and info.steps != ENDLESS else sound[-1].step + 1
+        notes += _missing_steps([step.step for step in sound], planned)
         return Recording(
             scenario=scenario,
             scenario_text=info.scenario if info else "",
@@ -169,47 +175,19 @@ class _Fleet:
             notes=notes,
         )
 
-    def _steps_from_actions(self, notes: list[str]) -> list[Step]:
-        """Robots' own bags tell what each did and said, but not what came of it."""
-        actions = []
-        for data in self.actions:
-            try:
-                actions.append(decode(data, Action))
-            except SerdeError:
-                self._malformed += 1
-        if not actions:
-            return []
-        heard = {action.robot for action in actions}
-        robots = len(self.info.robots) if self.info else max(heard) + 1
-        steps = {number: _blank_step(number, robots) for number in sorted({each.step for each in actions})}
-        for action in actions:
-            step, robot = steps[action.step], action.robot
-            if robot < robots:
-                step.actions[robot], step.confusion[robot] = action.action, action.confusion
-                step.blueprints[robot], step.sent_bytes[robot] = action.blueprint, action.sent_bytes
+    def _steps_from_members(self, robots: list[str], step_ns: int, notes: list[str]) -> list[Step]:
+        """Robots' own bags tell what each did and said, and where it took itself to be."""
+        self._malformed += self.members.malformed
+        if self.members.conflict:
+            raise InputError(
+                "these bags tell of different runs, in which one robot did different things; give one run"
+            )
+        heard = len({robot for _, robot in self.members.actions})
         notes.append(
-            f"The `{topics.STEPS}` topic was not recorded. This is what {len(heard)} of {robots} robots did "
+            f"The `{topics.STEPS}` topic was not recorded. This is what {heard} of {len(robots)} robots did "
             "and said; true positions, utility, collisions and perturbations are unknown."
         )
-        return list(steps.values())
-
-
-def _blank_step(number: int, robots: int) -> Step:
-    return Step(
-        step=number,
-        episode=0,
-        scene=Scene(np.full(2 * robots, np.nan, np.float32)),
-        actions=np.full(robots, IDLE, np.int32),
-        rewards=np.full(robots, np.nan, np.float32),
-        utility=np.nan,
-        collisions=0,
-        confusion=np.zeros(robots, np.float32),
-        blueprints=np.zeros(robots, np.uint64),
-        sent_bytes=np.zeros(robots, np.uint32),
-        sent_crcs=np.zeros(robots, np.uint32),
-        observation_crc=0,
-        perturbations=[],
-    )
+        return self.members.steps(robots, step_ns, self._lanes.places if self._lanes else None)
 
 
 def _is_sound(step: Step, robots: int) -> bool:

@@ -12,7 +12,7 @@ from hushfleet.maps import Grid, Roadmap
 from hushfleet.messages.records import Step
 
 # Only the simulator knows these.
-_TRUE_FIGURES = ("episodes", "utility", "collisions", "perturbations", "trace_sha256")
+_TRUE_FIGURES = {"episodes", "utility", "collisions", "perturbations", "trace_sha256"}
 
 
 class RecordedBlueprint(NamedTuple):
@@ -56,8 +56,9 @@ class Recording:
         metrics = Metrics(self.scenario.get("orders") is not None)
         for step in self.steps:
             metrics.add(step)
-        unknown = {} if self.has_truth else dict.fromkeys(_TRUE_FIGURES)
-        return metrics.figures() | unknown | {"complete": not self.notes, "notes": self.notes}
+        figures = metrics.figures()
+        unknown = {} if self.has_truth else dict.fromkeys(figures.keys() & _TRUE_FIGURES)
+        return figures | unknown | {"complete": not self.notes, "notes": self.notes}
 
     def column(self, of_step: Callable[[Step], Any]) -> np.ndarray:
         return np.array([of_step(step) for step in self.steps])

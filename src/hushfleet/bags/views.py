@@ -19,6 +19,8 @@ Header = ros.std_msgs__msg__Header
 Int32 = ros.std_msgs__msg__Int32
 MarkerArray = ros.visualization_msgs__msg__MarkerArray
 OccupancyGrid = ros.nav_msgs__msg__OccupancyGrid
+PoseStamped = ros.geometry_msgs__msg__PoseStamped
+String = ros.std_msgs__msg__String
 Path = ros.nav_msgs__msg__Path
 
 OCCUPIED = 100
@@ -57,6 +59,11 @@ def planar_pose(x: float, y: float, yaw: float) -> ros.geometry_msgs__msg__Pose:
     return ros.geometry_msgs__msg__Pose(ros.geometry_msgs__msg__Point(x, y, 0.0), rotation(yaw))
 
 
+def planar(pose: ros.geometry_msgs__msg__Pose) -> tuple[float, float, float]:
+    """The inverse of `planar_pose`."""
+    return pose.position.x, pose.position.y, 2 * math.atan2(pose.orientation.z, pose.orientation.w)
+
+
 def clock(nanoseconds: int) -> Clock:
     return Clock(_time(nanoseconds))
 
@@ -72,11 +79,10 @@ def occupancy(grid: Grid, nanoseconds: int) -> OccupancyGrid:
 
 def grid_of(message: OccupancyGrid) -> Grid:
     """The inverse of `occupancy`."""
-    info, corner = message.info, message.info.origin
-    yaw = 2 * math.atan2(corner.orientation.z, corner.orientation.w)
+    info = message.info
     free = message.data.reshape(info.height, info.width)[::-1] == 0
     # The message holds a float32, and 0.05 must come back as 0.05.
-    return Grid(free, float(str(np.float32(info.resolution))), (corner.position.x, corner.position.y, yaw))
+    return Grid(free, float(str(np.float32(info.resolution))), planar(info.origin))
 
 
 def path(blueprint: Blueprint, robot: int, step_ns: int) -> Encoded:

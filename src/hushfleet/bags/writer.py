@@ -56,7 +56,7 @@ def run_info(scenario: Scenario, robots: list[str]) -> RunInfo:
 class BagWriter:
     """After a failed write, such as on a full disk, the bag stays readable up to its last flush."""
 
-    def __init__(self, folder: Path, scenario: Scenario, robots: list[str]) -> None:
+    def __init__(self, folder: Path, scenario: Scenario, robots: list[str], began_ns: int = 0) -> None:
         if folder.exists():
             raise RunError(f"{folder}: already exists, and a bag is never overwritten")
         self._step_ns = scenario.step_ns
@@ -73,9 +73,9 @@ class BagWriter:
         self._writer.open()
         # rosbags writes no checksum of its own, so damage could otherwise pass for data.
         cast(McapWriter, self._writer.storage).compressor = ZstdCompressor(write_checksum=True).compress
-        self.write(topics.RUN, 0, run_info(scenario, robots))
+        self.write(topics.RUN, began_ns, run_info(scenario, robots))
         if roadmap := views.lane_graph(scenario):
-            self.write(topics.LANES, 0, views.lanes(roadmap))
+            self.write(topics.LANES, began_ns, views.lanes(roadmap))
         self.flush()
 
     def write(self, topic: str, nanoseconds: int, message: Any) -> None:

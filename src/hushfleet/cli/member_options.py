@@ -12,11 +12,16 @@ Radio = Annotated[
 ]
 Key = Annotated[str, typer.Option(metavar="FILE", help="The fleet's key, from `hushfleet key`.")]
 State = Annotated[
-    str, typer.Option(metavar="DIR", help="Where emergency stops are kept. [default: under ~/.local/state]")
+    str,
+    typer.Option(
+        metavar="DIR", help="Where orders and emergency stops are kept. [default: under ~/.local/state]"
+    ),
 ]
 Out = Annotated[
     str,
-    typer.Option(metavar="DIR", help="A new folder for the resolved scenario and logs. [default: in runs/]"),
+    typer.Option(
+        metavar="DIR", help="A new folder for the bag, the resolved scenario and logs. [default: in runs/]"
+    ),
 ]
 Discovery = Annotated[
     Literal["LOCALHOST", "SUBNET"] | None,

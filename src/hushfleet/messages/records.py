@@ -133,6 +133,11 @@ class Step:
     orders_done: int = 0
 
 
+@dataclass(slots=True)
+class Frame:
+    data: Octets
+
+
 def senders_in(step: Step) -> list[int]:
     """The members whose broadcasts went out. The station's number follows the robots'."""
     return step.sent_bytes.nonzero()[0].tolist() + [len(step.sent_bytes)] * bool(step.station_bytes)

@@ -15,3 +15,9 @@ ACTION = "action"
 KNOWLEDGE = "knowledge"
 BLUEPRINT = "blueprint"
 PATH = "path"
+STEP_POSE = "step_pose"  # in its own bag only
+
+# A real robot's, and the station's
+FRAMES_SENT = "frames_sent"
+FRAMES_HEARD = "frames_heard"
+ORDER_LOG = "order_log"

@@ -23,7 +23,9 @@ def shows_something(scene: Scene) -> bool:
 
 
 def can_be_drawn(run: Recording) -> bool:
-    return run.has_truth and bool(run.maps or run.lanes or shows_something(run.steps[0].scene))
+    return bool(np.isfinite(run.positions).any()) and bool(
+        run.maps or run.lanes or shows_something(run.steps[0].scene)
+    )
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,18 @@ AMCL_POSE = "amcl_pose"
 POSE = "pose"
 TF = "tf"
 NOMOTION_UPDATE = "request_nomotion_update"
-BASE_NAMES = (CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
+BATTERY = "battery_state"
+BASE_NAMES = (BATTERY, CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
 
 # Between a robot's nodes, and for its operator
+ESTIMATE = "estimate"
 COMMAND = "command"
 HEARTBEAT = "heartbeat"
 CLEARANCE = "clearance"
 TEAM = "team"
 HEARD = "heard"
+STOP = "stop"  # the one that awaits confirmation
+CONFIRM = "confirm"
 ARM = "arm"
 RELEASE = "release_estop"
 

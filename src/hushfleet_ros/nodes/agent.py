@@ -5,6 +5,7 @@ from typing import Any
 
 from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_robot, uses_planner
+from hushfleet.fleet.orders.robot import OrderRobot
 from hushfleet.messages import topics
 from hushfleet.messages.belief import Belief, Knowledge
 from hushfleet.messages.broadcast import Broadcast
@@ -13,8 +14,10 @@ from hushfleet.messages.records import Action, Observation
 from hushfleet.robot import ros_messages
 from hushfleet.robot import topics as base_topics
 from hushfleet.robot.inbox import Inbox
+from hushfleet.worlds.warehouse.scenario import warehouse_keys
 from hushfleet_ros import onboard
 from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.payload_interface import PayloadInterface
 
 HEARTBEAT_S = 0.08
 RECENT_BROADCASTS = 4
@@ -34,6 +37,9 @@ class AgentNode(FleetNode):
         self._inbox: Inbox | None = None
         self._reporting = False
 
+        self._payload = None
+        if isinstance(self._robot, OrderRobot):
+            self._payload = PayloadInterface(self, warehouse_keys(scenario), self._robot)
         self._actions = self.advertise(Action, topics.ACTION, latest())
         self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
         if scenario.protocol != "none":
@@ -79,6 +85,8 @@ class AgentNode(FleetNode):
         dropped = dict(self._inbox.dropped) if self._inbox else {}
         if missed := getattr(self._robot, "dropped", 0):  # news that came after its checkpoint
             dropped["stale"] += missed
+        if self._payload and self._payload.fault:
+            return onboard.ERROR, self._payload.fault, dropped
         total = sum(dropped.values())
         return onboard.WARN if total else onboard.OK, f"{total} broadcasts dropped", dropped
 
@@ -117,6 +125,8 @@ class AgentNode(FleetNode):
             self._inbox.note_sent(data := encode(broadcast))
             self._radio.publish(data)
         self._actions.publish(encode(action))
+        if self._payload:
+            self._payload.after_step()
 
     def close(self) -> None:
         if self._folder:

@@ -87,4 +87,4 @@ def test_any_bytes_are_refused_or_are_an_update_that_can_be_sent_on(data):
 def test_an_order_and_its_completion_take_a_few_bytes():
     book, id = OrderBook().with_entry(AUTHORS[0], Order((Stop(17, 2), Stop(400, 2))))
     done, _ = book.with_entry(AUTHORS[1], Progress(id, 2))
-    assert len(CODEC.encode_book(book)) <= 8 and len(CODEC.encode(done.since(book))) <= 6
+    assert len(CODEC.encode_book(book)) <= 9 and len(CODEC.encode(done.since(book))) <= 6

@@ -200,6 +200,7 @@ def test_an_accepted_order_is_on_disk_and_a_file_has_one_user(tmp_path):
 def test_a_full_disk_refuses_an_order_and_keeps_no_part_of_it(tmp_path):
     state, register = station(tmp_path / "state.db")
     state.query("pragma max_page_count = 1")
+    register.most_open = 10_000
     request, accepted = check(OrderRequest, {"stops": ["1,1"] * 8}, "order"), 0
     with pytest.raises(Exception, match="cannot be written"):
         while register.add(request):

@@ -97,8 +97,8 @@ class BookCodec:
         match entry:
             case Progress(order, served, failure):
                 digits += [*self._id(order), (served, MAX_STOPS + 1), (failure, len(Failure))]
-            case Order(stops, priority, robot):
-                digits += [(len(stops) - 1, MAX_STOPS), (priority, MAX_PRIORITY + 1)]
+            case Order(stops, priority, robot, id):
+                digits += [(len(stops) - 1, MAX_STOPS), (priority, MAX_PRIORITY + 1), *counted(id, _MANY)]
                 digits += [(0, 2)] if robot is None else [(1, 2), (robot, self._robots)]
                 for vertex, wait in stops:
                     digits += [(vertex, self._vertices), *counted(0 if wait is None else wait + 1, _SOME)]
@@ -117,11 +117,14 @@ class BookCodec:
             )
         if kind is Order:
             count, priority = source.take(MAX_STOPS) + 1, source.take(MAX_PRIORITY + 1)
+            id = source.take_count(_MANY)
             robot = source.take(self._robots) if source.take(2) else None
             stops = [(source.take(self._vertices), source.take_count(_SOME)) for _ in range(count)]
-            if max(wait for _, wait in stops) > 2**13:
-                raise ValueError("no stop has so long a wait")
-            return Order(tuple(Stop(at, wait - 1 if wait else None) for at, wait in stops), priority, robot)
+            if id >= 2**62 or max(wait for _, wait in stops) > 2**13:
+                raise ValueError("not an order")
+            return Order(
+                tuple(Stop(at, wait - 1 if wait else None) for at, wait in stops), priority, robot, id
+            )
         if kind is LowBattery:
             return LowBattery()
         vertices: list[int] = []

@@ -32,6 +32,7 @@ class Order:
     stops: tuple[Stop, ...]
     priority: int = 0
     robot: int | None = None
+    id: int = 0  # as the operator and the payload software know it
 
 
 @dataclass(frozen=True, slots=True)

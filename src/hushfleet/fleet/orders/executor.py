@@ -84,6 +84,8 @@ class OrderExecutor:
             self.replica.write(LowBattery())
         elif written and not is_low:
             self.replica.remove(written)
+        else:
+            return
         self._refresh()
 
     def note(self, step: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from enum import StrEnum, auto
 from typing import Any
@@ -56,6 +57,7 @@ class Records:
 
     def __init__(self, state: StateFile) -> None:
         self._state = state
+        self.on_change: Callable[[Record], None] = lambda _: None
         columns = "id integer primary key, author, number, state, record, unique (author, number)"
         state.query(f"create table if not exists orders ({columns})")
         self._load()
@@ -64,6 +66,9 @@ class Records:
     def _load(self) -> None:
         self.counts = Counter(dict(self._state.query("select state, count(*) from orders group by state")))
         self.open = {record.entry: record for record in self._select("where state = ?", State.WAITING)}
+
+    def next_id(self) -> int:
+        return self._state.query("select coalesce(max(id), 0) + 1 from orders")[0][0]
 
     def with_id(self, id: int) -> Record:
         if not (0 <= id < 2**63 and (found := self._select("where id = ?", id))):
@@ -89,6 +94,7 @@ class Records:
             self.open[record.entry] = record
         else:
             self.open.pop(record.entry, None)
+        self.on_change(record)
         return record
 
     def _select(self, condition: str, *values: Any) -> list[Record]:

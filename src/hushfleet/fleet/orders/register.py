@@ -46,7 +46,7 @@ class OrderRegister:
 
     def add(self, request: OrderRequest) -> dict[str, Any]:
         """It is on disk when this returns. Raises InputError, with the reason, for one that is refused."""
-        order = self.checked(request)
+        order = replace(self.checked(request), id=self.records.next_id())
         for stop in order.stops:
             if stop.vertex in self.replica.book.closed:
                 raise InputError(f"{self.places.name(stop.vertex)} is in a closed area; reopen that first")
@@ -116,7 +116,7 @@ class OrderRegister:
     def _accept(self, entry: EntryId, order: Order) -> Record:
         step_s = step_seconds(self._scenario)
         record = Record(
-            self.records.counts.total() + 1,
+            max(order.id, self.records.next_id()),
             entry,
             [self.places.name(stop.vertex) for stop in order.stops],
             [CONFIRM if stop.wait is None else stop.wait * step_s for stop in order.stops],

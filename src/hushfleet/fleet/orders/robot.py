@@ -28,30 +28,43 @@ class OrderRobot(WarehouseRobot):
     def __init__(self, scenario: Scenario, index: int, store: Store | None = None) -> None:
         self.site = Site.of(warehouse_keys(scenario))
         self._agenda = Agenda(self.site)
-        self.orders = OrderExecutor(self._agenda, index, store or MemoryStore())
+        self.index = index
+        self.use_store(store or MemoryStore())
         # A fleet's only robot has nobody to disagree with, so it works on when the station is off.
         members = scenario.members if scenario.agents > 1 else 1
         member = TeamMember(warehouse_keys(scenario), index, Dispatch(self.site), members)
         super().__init__(scenario, index, lambda _: self.orders.goals, member)
+        self._knows_battery = False
         self._pathfinder = Pathfinder(self.site.floor)
         self._patience = round(self._scenario.patience / step_seconds(scenario))
         self._cut_off_since = (NO_VERTEX, 0)  # a goal, and the last step at which there was a way to it
 
     def use_store(self, store: Store) -> None:
         """Call before the first step, to keep the order book on disk and go on from it."""
-        self.orders = OrderExecutor(self._agenda, self.index, store)
+        self._store, self.orders = store, OrderExecutor(self._agenda, self.index, store)
 
     def note_battery(self, charge: float) -> None:
-        """As a share of a full charge."""
-        if charge <= self._scenario.battery_low or charge >= self._scenario.battery_charged:
-            self.orders.note_battery(is_low=charge <= self._scenario.battery_low)
+        """As a share of a full charge. A robot that has just been started may have a fresh battery."""
+        is_low, first, self._knows_battery = (
+            charge <= self._scenario.battery_low,
+            not self._knows_battery,
+            True,
+        )
+        if is_low or first or charge >= self._scenario.battery_charged:
+            self.orders.note_battery(is_low)
 
     def observe(self, observation: Observation, heard: list[Broadcast]) -> None:
+        if observation.step <= self.step:  # its group has joined another, whose steps are numbered otherwise
+            self._start_afresh()
         self.orders.stand_on(observation.view.vertex)
         super().observe(replace(observation, view=self._with_goal(observation.view)), heard)
 
     def act(self) -> Decision:
         return super().act()._replace(goal=self.view.goal)
+
+    def _start_afresh(self) -> None:
+        """Forget all that is not in the order book."""
+        OrderRobot.__init__(self, self._scenario, self.index, self._store)
 
     def _join(self, goals: Goals, observation: Observation) -> None:
         self.member.restore(self.plan_sync.common, observation.step)

@@ -14,6 +14,7 @@ from hushfleet.fleet.orders.book import OrderBook
 from hushfleet.fleet.orders.codec import BookCodec
 
 STATE_VERSION = 1
+SPARE_BYTES = 2**16
 
 
 class StateFile:
@@ -54,6 +55,13 @@ class StateFile:
             self.book = BookCodec(robots, vertices).decode_book(book)
             self._check_still_fits(floor == self._floor, robots)
         self._write(self.book)
+        # SQLite keeps these pages, and in this mode its journal, so the book can grow on a disk that is full.
+        run("create table if not exists spare (bytes)")
+        run("insert into spare values (zeroblob(?))", [SPARE_BYTES])
+        run("commit")
+        run("begin")
+        run("update spare set bytes = randomblob(?)", [SPARE_BYTES])
+        run("delete from spare")
         run("commit")
 
     def _check_still_fits(self, same_floor: bool, robots: int) -> None:

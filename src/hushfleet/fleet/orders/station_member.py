@@ -31,7 +31,7 @@ class Track(NamedTuple):
 
 
 class StationMember:
-    """Call `turn` once a step. Steps may begin anywhere, and may be skipped."""
+    """Call `turn` once a step. Steps may begin anywhere, be skipped, and begin again."""
 
     def __init__(
         self,
@@ -45,17 +45,22 @@ class StationMember:
         self._site = Site.of(scenario)
         self._agenda = Agenda(self._site)
         self._planner = planner or OrderPlanner(scenario)
+        self._scenario = scenario
+        self._start_afresh(0)
+
+    def _start_afresh(self, step: int) -> None:
+        scenario = self._scenario
         self._member = TeamMember(scenario, scenario.agents, Dispatch(self._site), scenario.members)
         self._sync = self._member.plan_sync
+        self._member.restore(self._sync.common, step)
         self._agreed = self._sync.common
         self._heard_steps = [NEVER] * scenario.agents
         self._reported = [(NO_VERTEX, NEVER)] * scenario.agents
 
     def turn(self, step: int, heard: list[Broadcast]) -> Broadcast | None:
-        member, sync = self._member, self._sync
-        if self.step == NEVER:
-            member.restore(sync.common, step)
-        self.step = step
+        if self.step == NEVER or step <= self.step:  # as when all robots have been started again
+            self._start_afresh(step)
+        member, sync, self.step = self._member, self._sync, step
         self._note_reports(heard)
         member.hear(step, heard)
         while knowledge := member.plan_request():
