@@ -9,8 +9,9 @@ from hushfleet.config.base import Base
 from hushfleet.config.loading import load_scenario
 from hushfleet.config.registry import WORLDS, world_type
 from hushfleet.envs.batch_env import BatchEnv
-from hushfleet.maps import Grid
+from hushfleet.maps import Grid, load_map
 from hushfleet.maps.fitting import fit_roadmap
+from hushfleet.planning.lifelong.traffic import Jobs, Traffic
 from hushfleet.sim.recorded_run import make_team
 from hushfleet.worlds.warehouse.floor_plan import lane_sizes
 
@@ -31,9 +32,17 @@ def compile_worlds() -> None:
     fit_roadmap(Grid(rooms, 0.05), lane_sizes(Base()))
 
 
+def compile_traffic() -> None:
+    """The lifelong planner, with a closed vertex so that a table of costs is repaired too."""
+    row = load_map("....\n")
+    traffic = Traffic(row.neighbours, np.arange(len(row)), 1, following=True)
+    for closed in ([], [0]):
+        traffic.plan(Jobs([1], [[3]], np.zeros(1, np.int64)), closed, 1, used=1, seed=0)
+
+
 def main() -> None:
     with ProcessPoolExecutor(2) as pool:
-        for job in [pool.submit(planning.warm_up), pool.submit(compile_worlds)]:
+        for job in [pool.submit(each) for each in (planning.warm_up, compile_worlds, compile_traffic)]:
             job.result()
     for name in shipped.catalogue("scenarios"):
         next(make_team(load_scenario(name)).turns())
