@@ -23,7 +23,6 @@ from hushfleet.planning.vocabulary import FOREVER, NONE, Ints, Record, Records, 
 EFFORT = 100  # work at each step for each robot that others delay
 _MOST_DELAYED = 400  # more delayed robots than this share the work of so many, which bounds a step's time
 _FIRST_STEP = 3  # it starts from no paths at all, and gets so many times the work
-_SPARE_STEP = 8  # a step that is seldom driven gets one part in so many
 _WEIGHT, _WEIGHTS = 8, 4  # a robot's least weight, and how many different ones there are
 _LEAST_PATIENCE = 16  # steps; a mean trip is added
 _OVERDUE = 4  # a robot that has waited for so many times its patience is escorted
@@ -64,14 +63,17 @@ class Traffic:
     def plan(
         self, jobs: Jobs, closed: Collection[int], steps: int, *, used: int, seed: int, effort: int = EFFORT
     ) -> Ints:
-        """Vertices [steps + 1, robots], of which only the first `used` steps are expected to be driven."""
+        """Vertices [steps + 1, robots], of which only the first `used` steps are expected to be driven.
+
+        The rest are the last window's paths as they stand, which costs nothing.
+        """
         window, meter = self._window(jobs, closed, steps), new_meter()
         meter["draws"] = seed % 2**30 << 32
         order = np.argsort(-jobs.waits, kind="stable").astype(np.int32)
         escorts = new_escorts(self._tables.network, self._depths, order)
         vertices = np.empty((steps + 1, len(order)), np.int32)
         vertices[0] = jobs.starts
-        efforts = np.where(np.arange(steps) < used, effort, effort // _SPARE_STEP)
+        efforts = np.full(min(steps, used), effort)
         efforts[0] *= _FIRST_STEP
         _roll(window, escorts, new_chain(window), meter, efforts, vertices)
         return vertices
@@ -122,13 +124,14 @@ class Traffic:
 def _roll(
     window: Window, escorts: Escorts, chain: Chain, meter: Record, efforts: Ints, vertices: Ints
 ) -> None:
-    for step in range(len(efforts)):
-        for robot in window.robots:
-            robot.last_leg = robot.leg + window.rules.sight - 1
-        direct_traffic(window, escorts)
-        delayed = straighten(window, chain, meter)
-        anneal(window, chain, meter, efforts[step] * min(delayed, _MOST_DELAYED))
-        end_step(window, escorts)
+    for step in range(len(vertices) - 1):
+        if step < len(efforts):
+            for robot in window.robots:
+                robot.last_leg = robot.leg + window.rules.sight - 1
+            direct_traffic(window, escorts)
+            delayed = straighten(window, chain, meter)
+            anneal(window, chain, meter, efforts[step] * min(delayed, _MOST_DELAYED))
+            end_step(window, escorts)
         advance(window)
         for robot in range(len(window.robots)):
             vertices[step + 1, robot] = window.paths[robot, 0]
