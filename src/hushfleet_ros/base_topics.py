@@ -1,5 +1,6 @@
 """A simulated base's sensors and wheels, on the topics of a real one."""
 
+import math
 from importlib.util import find_spec
 
 from rclpy.qos import QoSProfile
@@ -7,9 +8,11 @@ from rclpy.qos import QoSProfile
 from hushfleet.messages.cdr import encode
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.geometry import Pose
-from hushfleet.sim.bases import TICK_S, TICKS_PER_SCAN, SimulatedBases
+from hushfleet.sim.bases import TICK_S, TICKS_PER_POSE, SimulatedBases
 from hushfleet_ros import onboard
 from hushfleet_ros.fleet_node import FleetNode, latest
+
+TICKS_PER_BATTERY = round(1 / TICK_S)
 
 
 class BaseTopics:
@@ -19,12 +22,16 @@ class BaseTopics:
             topics.ODOM: (ros_messages.Odometry, onboard.RELIABLE),
             topics.AMCL_POSE: (ros_messages.AmclPose, latest()),
             topics.SCAN: (ros_messages.LaserScan, onboard.NEWEST),
+            topics.BATTERY: (ros_messages.BatteryState, onboard.RELIABLE),
         }
         if find_spec("tf2_msgs"):
             sensors[topics.TF] = (ros_messages.TFMessage, QoSProfile(depth=100))
+            sensors[topics.TF_STATIC] = (ros_messages.TFMessage, latest())
         self._publishers = {
             name: node.advertise(kind, f"{namespace}/{name}", qos) for name, (kind, qos) in sensors.items()
         }
+        if topics.TF_STATIC in sensors:
+            self._publish(topics.TF_STATIC, ros_messages.laser_frame(Pose(*bases.base.laser), 0.0))
         node.listen(
             ros_messages.twist_type(bases.base.enable_stamped_cmd_vel),
             f"{namespace}/{topics.CMD_VEL}",
@@ -35,13 +42,17 @@ class BaseTopics:
     def sense(self, tick: int, stamp: float) -> None:
         body, base = self._body, self._bases.base
         self._publish(topics.ODOM, ros_messages.odometry(body.odometry, body.velocity, stamp))
-        if tick % TICKS_PER_SCAN:
-            return
-        pose, scan = body.noisy_pose(), self._bases.scan(self._robot)
-        self._publish(topics.AMCL_POSE, ros_messages.amcl_pose(pose, base.faults.pose_noise, stamp))
-        self._publish(topics.SCAN, ros_messages.laser_scan(scan, TICK_S * TICKS_PER_SCAN, stamp))
-        if topics.TF in self._publishers:
-            self._publish(topics.TF, ros_messages.frames(pose, body.odometry, Pose(*base.laser), stamp))
+        if tick % TICKS_PER_POSE == 0:
+            pose = body.noisy_pose()
+            deviation = math.hypot(base.faults.pose_noise, base.faults.pose_wander)
+            self._publish(topics.AMCL_POSE, ros_messages.amcl_pose(pose, deviation, stamp))
+            if topics.TF in self._publishers:
+                self._publish(topics.TF, ros_messages.frames(pose, body.odometry, stamp))
+        if (age := body.laser.take_age()) is not None:
+            scan = self._bases.scan(self._robot)
+            self._publish(topics.SCAN, ros_messages.laser_scan(scan, body.laser.model.period_s, stamp - age))
+        if tick % TICKS_PER_BATTERY == 0:
+            self._publish(topics.BATTERY, ros_messages.battery_state(body.charge, body.charging, stamp))
 
     def _publish(self, topic: str, message: object) -> None:
         self._publishers[topic].publish(encode(message))

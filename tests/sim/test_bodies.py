@@ -1,71 +1,22 @@
 import math
+import subprocess
+import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from robot.making import run_for, scenario, team_of
 from scipy.spatial.transform import Rotation
 
-from hushfleet.config.base import Base, Faults
-from hushfleet.maps import Grid
 from hushfleet.messages.cdr import decode, encode
 from hushfleet.robot import ros_messages
 from hushfleet.robot.geometry import Pose, Velocity
-from hushfleet.robot.localiser import Localiser
-from hushfleet.robot.ray_casting import NEAR_M, Walls
 from hushfleet.sim.bases import SimulatedBases
-from hushfleet.sim.body import Body
 from hushfleet.sim.clocks import simulated_clocks
+from hushfleet_ros.interfaces import ensure_interfaces
 
 
-def test_rays_and_gaps_match_a_fine_sampling_of_a_turned_map():
-    random = np.random.default_rng(0)
-    free = random.random((30, 40)) > 0.03
-    free[13:17, 18:22] = True
-    grid = Grid(free, 0.1, (1.0, -2.0, 0.7))
-    laser = Pose(*grid.to_metres([20, 15]).tolist(), 0.3)
-    disc = np.array([[laser.x + 0.8, laser.y, 0.2]])
-    angles, along = random.uniform(0, math.tau, 200), np.arange(0, 1.8, 0.0002)
-    ways = np.column_stack([np.cos(angles + laser.yaw), np.sin(angles + laser.yaw)])
-    points = laser.point + ways[:, None] * along[:, None]
-    x, y = np.moveaxis(grid.to_cells(points), -1, 0)
-    wall = ~np.pad(free, 30)[y + 30, x + 30]
-    solid = wall | (np.linalg.norm(points - disc[0, :2], axis=2) < 0.2)
-    expected = np.where(solid.any(axis=1), along[solid.argmax(axis=1)], np.inf)
-    assert 10 < np.isfinite(expected).sum() < 195
-    assert Walls(grid).ranges(laser, angles, 1.8, disc) == pytest.approx(expected, abs=0.001)
-    assert Walls(grid).gap(laser, 0.1) == pytest.approx(
-        min(along[wall.any(axis=0)][0] - 0.1, NEAR_M), abs=0.01
-    )
-
-
-def test_a_body_keeps_its_last_command_and_drives_the_circle_that_it_implies():
-    base = Base(acceleration=20, turn_acceleration=100, faults=Faults(wheel_slip=0, drift=0))
-    body = Body(base, Pose(0.0, 0.0, 0.0), 1.0, np.random.default_rng(0))
-    body.obey(Velocity(0.2, 0.5))
-    body.obey(Velocity(math.nan, 0.0))
-    for _ in range(2000):
-        body.advance(0.05)
-        assert math.dist(body.pose.point, (0, 0.4)) == pytest.approx(0.4)
-    assert body.velocity == (0.2, 0.5)
-    assert body.odometry == pytest.approx(body.pose)
-
-
-def test_odometry_drifts_and_late_noisy_poses_correct_it():
-    body = Body(Base(), Pose(0.0, 0.0, 0.0), 1.0, np.random.default_rng(1))
-    body.obey(Velocity(0.2, 0.8))
-    localiser, poses, errors = Localiser(), [], []
-    for tick in range(1200):
-        body.advance(0.05)
-        localiser.add_odometry(tick * 0.05, body.odometry)
-        poses.append((tick * 0.05, body.noisy_pose()))
-        if tick >= 6 and tick % 2 == 0:
-            localiser.add_map_pose(*poses[-6])
-            errors.append(math.dist(localiser.pose().point, body.pose.point))
-    assert math.dist(body.odometry.point, body.pose.point) > 0.1
-    assert np.mean(errors) < 0.02  # the pose's age alone is worth 0.05 m
-
-
-def test_nothing_stops_a_body_and_each_contact_counts_once():
+def test_each_contact_counts_once():
     bases = SimulatedBases(scenario(starts=[[1, 1], [3, 1], [1, 7], [8, 7]], steps=3, perturbations=[]))
     bases.start(0.0)
     for body, yaw, speed in zip(bases.bodies, (0, 0, -math.pi / 2), (0.1, 0, 0.05), strict=False):
@@ -74,7 +25,7 @@ def test_nothing_stops_a_body_and_each_contact_counts_once():
     for tick in range(220):
         bases.advance(tick * 0.05)
     assert (bases.metrics.collisions, bases.over) == (2, True)
-    assert bases.metrics.least_gap_m < 0
+    assert bases.metrics.least_gap_m <= 0
 
 
 def test_an_obstacle_never_appears_on_a_base_and_can_go_again():
@@ -94,12 +45,33 @@ def test_the_frames_chain_from_the_map_to_the_laser():
     team = team_of([[1, 1]], [[7, 5]])
     run_for(team, 12)
     body, mount = team.bases.bodies[0], Pose(0.1, 0.02, 1.0)
-    sent = decode(encode(ros_messages.frames(body.pose, body.odometry, mount, 3.0)), ros_messages.TFMessage)
+    messages = ros_messages.frames(body.pose, body.odometry, 3.0), ros_messages.laser_frame(mount, 0.0)
+    links = [link for sent in messages for link in decode(encode(sent), ros_messages.TFMessage).transforms]
     frame, position, turn = "map", np.zeros(3), Rotation.identity()
-    for link in sent.transforms:
+    for link in links:
         assert link.header.frame_id == frame
         shift, spin = link.transform.translation, link.transform.rotation
         position += turn.apply([shift.x, shift.y, shift.z])
         frame, turn = link.child_frame_id, turn * Rotation.from_quat([spin.x, spin.y, spin.z, spin.w])
     assert frame == "base_scan"
     assert (*position[:2], turn.as_rotvec()[2]) == pytest.approx(body.pose.then(mount))
+
+
+def test_a_base_on_a_charging_place_reports_a_rising_battery_and_the_others_a_falling_one():
+    keys = {"agents": 2, "starts": [[1, 1], [3, 1]], "goals": None, "lifelong": True, "perturbations": []}
+    bases = SimulatedBases(scenario(**keys, orders=[], charging=[[3, 1]], base__battery={"start": 0.5}))
+    bases.advance(0.0)
+    bases.advance(9.0)
+    sent = [encode(ros_messages.battery_state(body.charge, body.charging, 9.0)) for body in bases.bodies]
+    away, docked = (decode(data, ros_messages.BatteryState) for data in sent)
+    assert (away.percentage, docked.percentage) == pytest.approx((0.4995, 0.501), abs=1e-5)
+    assert (away.power_supply_status, docked.power_supply_status) == (2, 1)
+
+
+@pytest.mark.skipif(find_spec("rclpy") is None, reason="ROS 2 is not installed")
+def test_the_nodes_of_a_real_robot_do_not_load_mujoco():
+    ensure_interfaces()
+    modules = [f"hushfleet_ros.nodes.{name}" for name in ("agent", "driver", "safety", "radio", "planner")]
+    modules += ["hushfleet.cli.robot", "hushfleet_ros.deployment"]
+    code = f"import sys, {', '.join(modules)}; sys.exit('mujoco' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -17,6 +17,7 @@ PoseStamped = ros.geometry_msgs__msg__PoseStamped
 Twist = ros.geometry_msgs__msg__Twist
 TwistStamped = ros.geometry_msgs__msg__TwistStamped
 Odometry = ros.nav_msgs__msg__Odometry
+BatteryState = ros.sensor_msgs__msg__BatteryState
 LaserScan = ros.sensor_msgs__msg__LaserScan
 BatteryState = ros.sensor_msgs__msg__BatteryState
 Bool = ros.std_msgs__msg__Bool
@@ -90,7 +91,7 @@ def laser_scan(scan: Scan, period: float, seconds: float) -> LaserScan:
         angle_min=scan.angle_min,
         angle_max=scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1),
         angle_increment=scan.angle_increment,
-        time_increment=0.0,
+        time_increment=scan.time_increment,
         scan_time=period,
         range_min=scan.range_min,
         range_max=scan.range_max,
@@ -105,13 +106,16 @@ def scan_of(message: LaserScan) -> Scan:
     )
 
 
-def frames(in_map: Pose, in_odom: Pose, laser: Pose, seconds: float) -> TFMessage:
-    """The chain of REP 105, down to the laser."""
-    links = {
-        (MAP, ODOM): in_map.then(in_odom.inverse()),
-        (ODOM, BASE_LINK): in_odom,
-        (BASE_LINK, BASE_SCAN): laser,
-    }
+def frames(in_map: Pose, in_odom: Pose, seconds: float) -> TFMessage:
+    """The chain of REP 105."""
+    return _transforms({(MAP, ODOM): in_map.then(in_odom.inverse()), (ODOM, BASE_LINK): in_odom}, seconds)
+
+
+def laser_frame(mount: Pose, seconds: float) -> TFMessage:
+    return _transforms({(BASE_LINK, BASE_SCAN): mount}, seconds)
+
+
+def _transforms(links: Mapping[tuple[str, str], Pose], seconds: float) -> TFMessage:
     return TFMessage(
         [
             ros.geometry_msgs__msg__TransformStamped(
@@ -121,6 +125,28 @@ def frames(in_map: Pose, in_odom: Pose, laser: Pose, seconds: float) -> TFMessag
             )
             for (parent, child), (x, y, yaw) in links.items()
         ]
+    )
+
+
+def battery_state(share: float, charging: bool, seconds: float) -> BatteryState:
+    """What is not measured is NaN, as the message asks."""
+    kind = BatteryState
+    return kind(
+        header=_header(seconds, BASE_LINK),
+        **dict.fromkeys(
+            ("voltage", "temperature", "current", "charge", "capacity", "design_capacity"), math.nan
+        ),
+        percentage=share,
+        power_supply_status=kind.POWER_SUPPLY_STATUS_CHARGING
+        if charging
+        else kind.POWER_SUPPLY_STATUS_DISCHARGING,
+        power_supply_health=kind.POWER_SUPPLY_HEALTH_GOOD,
+        power_supply_technology=kind.POWER_SUPPLY_TECHNOLOGY_UNKNOWN,
+        present=True,
+        cell_voltage=np.empty(0, np.float32),
+        cell_temperature=np.empty(0, np.float32),
+        location="",
+        serial_number="",
     )
 
 

@@ -23,7 +23,7 @@ from hushfleet.robot.refusal import Refusal
 from hushfleet.robot.robot_radio import RobotRadio
 from hushfleet.robot.safety import Safety
 from hushfleet.robot.step_clock import AgreedStart
-from hushfleet.sim.bases import SIMULATED_KEY, TICK_S, TICKS_PER_SCAN, SimulatedBases
+from hushfleet.sim.bases import SIMULATED_KEY, TICK_S, TICKS_PER_POSE, SimulatedBases
 from hushfleet.sim.clocks import SkewedClock, simulated_clocks
 from hushfleet.sim.lockstep_loop import Turn
 
@@ -115,12 +115,14 @@ class BaseLoop:
     def _sense(self, now: float, index: int, onboard: Onboard) -> None:
         body = self.bases.bodies[index]
         onboard.poses.on_odometry(now, now, body.odometry)
-        if self._ticks % TICKS_PER_SCAN == 0:
-            pose, scan = body.noisy_pose(), self.bases.scan(index)
+        if self._ticks % TICKS_PER_POSE == 0:
+            pose = body.noisy_pose()
             onboard.poses.on_pose(now, now, pose)
             onboard.safety.on_pose(now, now, pose)
-            onboard.driver.on_scan(now, now, scan)
-            onboard.safety.on_scan(now, now, scan)
+        if (age := body.laser.take_age()) is not None:
+            scan = self.bases.scan(index)
+            onboard.driver.on_scan(now, now - age, scan)
+            onboard.safety.on_scan(now, now - age, scan)
 
     def _arm(self, now: float, onboard: Onboard) -> None:
         onboard.safety.on_team(now, team := onboard.radio.team(now))

@@ -10,21 +10,24 @@ import numpy as np
 from hushfleet.bags.metrics import Metrics
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.fleet.orders.places import Places
 from hushfleet.messages.records import Action, Item, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.frames import BadFrameError, Kind, read_header
 from hushfleet.radio.keys import KEY_BYTES
 from hushfleet.robot import ros_messages
-from hushfleet.robot.geometry import Pose, Scan
-from hushfleet.robot.ray_casting import NEAR_M, RADIUS, Walls
+from hushfleet.robot.geometry import Point, Pose, Scan
 from hushfleet.robot.world_adapter import PHYSICAL_KINDS, make_adapter
-from hushfleet.sim.body import Body
+from hushfleet.sim.physics.engine import NEAR_M, Disc
+from hushfleet.sim.physics.fleet import PhysicalFleet
 from hushfleet.sim.simulation import step_record
 from hushfleet.worlds.base import IDLE
+from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 TICK_S = 0.05  # between odometry messages
-TICKS_PER_SCAN = 2  # and per map pose
+TICKS_PER_POSE = 2  # in the map frame
 EARLY_S = 0.3  # a step's obstacles appear this long before the earliest robot looks
 SIMULATED_KEY = bytes(KEY_BYTES)
 _BODY_STREAM = 7
@@ -44,7 +47,6 @@ class SimulatedBases:
         _check(scenario)
         self._schedule = Schedule(scenario, adapter.world)
         self.grid = adapter.walls()
-        self._walls = Walls(self.grid)
         self.metrics = BaseMetrics()
         self.began: float | None = None  # when the simulator's step 0 did
         self.over = False
@@ -53,17 +55,15 @@ class SimulatedBases:
         random = np.random.default_rng([scenario.seed, _BODY_STREAM])
         slow_one = random.integers(scenario.agents)
         self._vigours = [1 - base.faults.slow * (robot == slow_one) for robot in range(scenario.agents)]
-        starts = adapter.scene().positions.reshape(-1, 2).tolist()
-        self.bodies = [
-            Body(base, Pose(x, y, random.uniform(-math.pi, math.pi)), vigour, random.spawn(1)[0])
-            for (x, y), vigour in zip(starts, self._vigours, strict=True)
-        ]
-        self._obstacles = np.empty((0, 3))
-        self._awaited: list[list[float]] = []  # obstacles that appear once no base is near
-        self._touching: set[tuple[int, int]] = set()
+        points = adapter.scene().positions.reshape(-1, 2).tolist()
+        starts = [Pose(x, y, random.uniform(-math.pi, math.pi)) for x, y in points]
+        self.physics = PhysicalFleet(base, self.grid, starts, random, _chargers(scenario))
+        self.bodies = self.physics.bodies
+        self._obstacles: list[Disc] = []
+        self._awaited: list[Disc] = []  # obstacles that appear once no base is near
         self._actions: defaultdict[int, dict[int, Action]] = defaultdict(dict)
         self._now: float | None = None
-        self._contacts = 0
+        self._contacts = 0  # in the steps so far
         self._control: list[tuple[int, int]] = []  # each frame's sender and size
         self._open_step()
 
@@ -82,7 +82,7 @@ class SimulatedBases:
             self._actions[action.step][action.robot] = action
 
     def scan(self, robot: int) -> Scan:
-        return self.bodies[robot].scan(self._walls, np.delete(self._discs(), robot, axis=0))
+        return self.bodies[robot].laser.scan()
 
     def truth(self) -> ros_messages.PoseArray | None:
         """Where the bases are, stamped in seconds since step 0 began. None before that."""
@@ -93,54 +93,34 @@ class SimulatedBases:
     def advance(self, now: float) -> Step | None:
         """Move the bodies on. Returns the record of a step that has just ended."""
         seconds, self._now = now - (now if self._now is None else self._now), now
-        # However late this call is, bodies move in small steps, and so cannot pass through each other.
-        for _ in range(parts := math.ceil(seconds / (1.5 * TICK_S))):
-            for body in self.bodies:
-                body.advance(seconds / parts)
-            self._measure_gaps()
-        settled = self._adapter.track(self._discs()[: len(self.bodies), :RADIUS])
+        self.physics.advance(seconds)
+        self.metrics.least_gap_m = round(self.physics.engine.least_gap_m, 3)
+        settled = self._adapter.track(np.array([body.pose.point for body in self.bodies]))
         self._drop_obstacles()
         if self.over or self.began is None or now < self.began + (self.metrics.steps + 1) * self.base.step_s:
             return None
         return self._close_step(settled)
 
-    def _discs(self) -> np.ndarray:
-        """The bases, and then the obstacles."""
-        bases = [(*body.pose.point, self.base.radius) for body in self.bodies]
-        return np.concatenate([bases, self._obstacles])
-
-    def _measure_gaps(self) -> None:
-        """A contact counts once, when it begins. A base is paired with itself for a wall."""
-        discs, count = self._discs(), len(self.bodies)
-        centres = discs[:, :RADIUS] @ (1, 1j)
-        gaps = abs(centres[:count, None] - centres) - self.base.radius - discs[:, RADIUS]
-        np.fill_diagonal(gaps, [self._walls.gap(body.pose, self.base.radius) for body in self.bodies])
-        self.metrics.least_gap_m = min(self.metrics.least_gap_m, round(float(gaps.min()), 3))
-        touching = {(one, other) for one, other in np.argwhere(gaps <= 0).tolist() if one <= other}
-        self._contacts += len(touching - self._touching)
-        self._touching = touching
-
     def _drop_obstacles(self) -> None:
-        for x, y, radius in list(self._awaited):
-            reach = radius + self.base.radius + self.base.max_speed * (self.base.timeout + EARLY_S)
-            if all(math.dist((x, y), body.pose.point) > reach for body in self.bodies):
-                self._awaited.remove([x, y, radius])
-                self._obstacles = np.vstack([self._obstacles, (x, y, radius)])
+        reach = self.base.radius + self.base.max_speed * (self.base.timeout + EARLY_S)
+        for disc in list(self._awaited):
+            if self.physics.has_room_for(disc, reach):
+                self._awaited.remove(disc)
+                self._obstacles.append(disc)
+        self.physics.engine.set_drums(self._obstacles)
 
     def _open_step(self) -> None:
         self._changes = self._schedule.fire_due(self.metrics.steps, 0)
-        self._contacts = 0
         for body, vigour, broken in zip(self.bodies, self._vigours, self._adapter.world.broken, strict=True):
             body.vigour = 0.0 if broken else vigour
         scene = self._adapter.scene()
-        items = np.column_stack([scene.item_positions.reshape(-1, 2), scene.item_sizes / 2])
-        wanted, present = items[scene.item_kinds == Item.OBSTACLE].tolist(), self._obstacles.tolist()
-        self._obstacles = np.array([disc for disc in wanted if disc in present]).reshape(-1, 3)
-        self._awaited = [disc for disc in wanted if disc not in present]
+        items = np.column_stack([scene.item_positions.reshape(-1, 2), scene.item_sizes / 2]).tolist()
+        discs = [(x, y, radius) for x, y, radius in items]
+        wanted = [disc for disc, kind in zip(discs, scene.item_kinds, strict=True) if kind == Item.OBSTACLE]
+        self._obstacles = [disc for disc in wanted if disc in self._obstacles]
+        self._awaited = [disc for disc in wanted if disc not in self._obstacles]
         self._drop_obstacles()
-        self._scene = self._true_scene(
-            scene, np.array([item not in self._awaited for item in items.tolist()])
-        )
+        self._scene = self._true_scene(scene, np.array([disc not in self._awaited for disc in discs]))
 
     def _true_scene(self, scene: Scene, shown: np.ndarray) -> Scene:
         poses, items = np.array([body.pose for body in self.bodies], np.float32), np.flatnonzero(shown)
@@ -164,7 +144,8 @@ class SimulatedBases:
         )
         # The observation's checksum stays 0, since only each robot knows what it observed.
         step = step_record(number, 0, self._scene, actions, outcome, self._changes)
-        step.collisions = self._contacts
+        step.collisions = len(self.physics.engine.contacts) - self._contacts
+        self._contacts += step.collisions
         self._count_frames(step)
         self.metrics.add(step)
         complete = outcome.terminated[0] and settled and self._on_goals()
@@ -185,6 +166,12 @@ class SimulatedBases:
     def _on_goals(self) -> bool:
         scene = self._adapter.scene()
         return not len(scene.goals) or np.array_equal(scene.goals, scene.positions)
+
+
+def _chargers(scenario: Scenario) -> list[Point]:
+    if not isinstance(scenario, WarehouseScenario) or not scenario.charging:
+        return []
+    return [(x, y) for x, y in floor_of(scenario).roadmap.xy[Places(scenario).charging].tolist()]
 
 
 def _check(scenario: Scenario) -> None:

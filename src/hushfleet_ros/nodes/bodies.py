@@ -14,7 +14,7 @@ from hushfleet.messages.records import Action, RunInfo, Step
 from hushfleet.robot import ros_messages, stops, topics
 from hushfleet.robot.arming import Clearance
 from hushfleet.robot.limits import base_of
-from hushfleet.sim.bases import TICK_S, TICKS_PER_SCAN, SimulatedBases
+from hushfleet.sim.bases import TICK_S, TICKS_PER_POSE, SimulatedBases
 from hushfleet_msgs import msg
 from hushfleet_ros import onboard
 from hushfleet_ros.base_topics import BaseTopics
@@ -90,7 +90,7 @@ class BodiesNode(FleetNode):
             stamp = time.time()
             for base in self._topics:
                 base.sense(self._ticks, stamp)
-        if self._ticks % TICKS_PER_SCAN == 0 and (truth := bases.truth()):
+        if self._ticks % TICKS_PER_POSE == 0 and (truth := bases.truth()):
             self._truth.publish(encode(truth))
         if step:
             self._stalls.check(bases.metrics.progress)
