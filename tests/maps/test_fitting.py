@@ -49,6 +49,14 @@ def test_a_tight_door_has_a_lane_at_any_offset_and_angle(profile):
         check_safe(grid, roadmap, base)
 
 
+@pytest.mark.parametrize("angle", [math.pi / 4, 3 * math.pi / 4])
+def test_a_diagonal_door_whose_pixels_leave_millimetres_to_spare_is_open(angle):
+    for shift in np.arange(4) * 0.0125:
+        middle = 2.9 + shift + 3.1j
+        roadmap, _ = fit(two_rooms(2 * WAFFLE.half_width + 0.15, middle, angle, 0.19), WAFFLE)
+        assert door_offset(roadmap, middle, angle) < 0.05
+
+
 @pytest.mark.parametrize("resolution", [0.01, 0.05, 0.1, 0.2])
 def test_a_lane_takes_the_middle_of_a_wide_door_at_any_resolution(resolution):
     for middle in (3.1 + 2.8j, 3.1 + 3.2j):
@@ -119,4 +127,4 @@ def test_a_roadmap_is_the_same_on_every_machine():
     roadmap, _ = fit_roadmap(Grid(((3 * x + y) % 131 > 20) | ((x + 5 * y) % 290 < 70), 0.05), sizes)
     assert len(np.unique(roadmap.lane_lengths().round(3))) > 5
     digest = hashlib.sha256(str((roadmap.neighbours.tolist(), roadmap.labels)).encode()).hexdigest()
-    assert digest[:16] == "a9d163897e039380"
+    assert digest[:16] == "d5d260640d7ac012"

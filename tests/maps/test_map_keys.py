@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from maps.floors import lanes_of, pairs, save, to_walls, two_rooms
+from maps.floors import PROFILES, lanes_of, pairs, save, to_walls, two_rooms
 from PIL import Image
 
 from hushfleet import load_scenario
@@ -78,6 +78,12 @@ def test_points_name_starts_goals_and_walls(rooms, kind):
     assert abs(scene.goals - [1, 4, 2, 2]).max() < 0.3
     assert abs(scene.item_positions - [1, 3, 2, 3]).max() < 0.3
     assert abs(scene.positions - [1, 1, 2, 5]).max() < 0.9  # a move may have been made
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_each_profile_gets_lanes_on_which_it_can_follow(rooms, profile):
+    floor = floor_of(scenario(rooms, base={"profile": profile}))
+    assert floor.following and np.ptp(floor.roadmap.xy[:, 0]) > 4
 
 
 def test_labels_can_be_typed_back(rooms):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.kernels import kernel
-from hushfleet.maps.fitting.free_space import FreeSpace, Limits, Point, best_of_blocks
+from hushfleet.maps.fitting.free_space import FreeSpace, Limits, Point
 from hushfleet.maps.fitting.geometry import corners_near, lane_room, too_sharp
 from hushfleet.maps.fitting.network import Network
 
@@ -18,8 +18,6 @@ TURN = 900  # for a right angle
 NARROW = 4000  # for half of the ample clearance
 DISPLACE = 800  # for a vertex of price 1
 NEVER = 2**40
-
-FINE_BLOCK = 2  # units
 
 type Terminals = dict[Point, int]  # where a chain may start or end, and the hops that this adds
 
@@ -44,19 +42,20 @@ def find_chain(
     allowed: np.ndarray,
     starts: Terminals,
     ends: Terminals,
-    finely: bool,
+    dense: np.ndarray | None = None,
 ) -> list[Point]:
-    """The points from one of `ends` back to one of the vertices `starts`. Empty if there is no way."""
+    """The points from one of `ends` back to one of the vertices `starts`. Empty if there is no way.
+
+    It keeps to the `allowed` blocks of the box. In the `dense` ones it tries every point, not only the spot.
+    """
     limits, block, top, left = space.limits, space.block, box[0].start, box[1].start
     points, room = space.spots[box].astype(np.int64), space.spot_room[box]
-    if finely:
-        block, corner = FINE_BLOCK, np.array([left, top]) * space.block
-        first, end = -(-corner // block), (corner + np.array(allowed.shape[::-1]) * space.block) // block
-        spots, room = best_of_blocks(
-            space.room[first[1] * block : end[1] * block, first[0] * block : end[0] * block], block
-        )
-        points, (left, top) = spots + first * block, first.tolist()
-        allowed = allowed[tuple(((points - corner) // space.block).transpose(2, 0, 1)[::-1])]
+    if dense is not None:
+        rows, columns = np.indices(np.array(allowed.shape) * block)
+        coarse, top, left = (rows // block, columns // block), top * block, left * block
+        every = np.dstack([columns + left, rows + top])
+        allowed = allowed[coarse] & (dense[coarse] | (every == points[coarse]).all(axis=2))
+        points, room, block = every, space.room_at(every), 1
     height, width = allowed.shape
     toll = np.where(allowed & (room >= limits.to_turn), 0, NEVER)
     start, finish = np.full((2, height, width), NEVER)

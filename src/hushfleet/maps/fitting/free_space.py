@@ -56,7 +56,7 @@ class FreeSpace:
         self.corners = wall[::2, ::2] & (free[:-1, :-1] | free[1:, :-1] | free[:-1, 1:] | free[1:, 1:])
         # Small enough that spots in neighbouring blocks never have a wall between them.
         self.block = max(1, min(stride // 6, math.isqrt(self.limits.to_drive * 2 // 3)))
-        self.spots, self.spot_room = best_of_blocks(self.room, self.block)
+        self.spots, self.spot_room = _best_of_blocks(self.room, self.block)
 
     def metres(self, points: NDArray[np.integer] | Point) -> NDArray[np.float64]:
         """In the map frame, to a tenth of a millimetre, which hides how machines round a sine."""
@@ -89,7 +89,7 @@ def _room(wall: NDArray[np.bool_], reach: int) -> NDArray[np.int16]:
     return room
 
 
-def best_of_blocks(room: NDArray[np.int16], block: int) -> tuple[NDArray[np.int32], NDArray[np.int16]]:
+def _best_of_blocks(room: NDArray[np.int16], block: int) -> tuple[NDArray[np.int32], NDArray[np.int16]]:
     """Each block's spot, and its room. Among equals, it is the point nearest the block's middle."""
     room = np.pad(room, [(0, -side % block) for side in room.shape])
     best = np.full(room[::block, ::block].shape, -1, np.int16)

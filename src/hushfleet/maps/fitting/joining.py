@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import find_objects
+from scipy.ndimage import find_objects, maximum_filter
 
-from hushfleet.maps.fitting.chain_search import FINE_BLOCK, Terminals, find_chain
+from hushfleet.maps.fitting.chain_search import Terminals, find_chain
 from hushfleet.maps.fitting.floods import FAR, regions_of
 from hushfleet.maps.fitting.free_space import FreeSpace, Point
 from hushfleet.maps.fitting.network import APART, Lane, Network
@@ -15,6 +15,7 @@ from hushfleet.maps.roadmap import NO_VERTEX
 MOST_ROUNDS = 30
 MOST_TRIES = MOST_MENDS = 3
 CHAIN_PRICE, MOST_PRICE = 3, 100  # a vertex of the lattice has 1
+MOST_DENSE_POINTS = 500_000  # which take about 100 MB
 SLIGHT = 2  # hops: the way round one missing lane of a lattice
 SIDE_HOPS = 4  # how far back into the roadmap a chain may begin
 SERVED = 5, 4  # strides, as a fraction: floor that is farther from every vertex needs another
@@ -22,21 +23,21 @@ SERVED = 5, 4  # strides, as a fraction: floor that is farther from every vertex
 
 def join_up(space: FreeSpace, network: Network) -> bool:
     """Add rounds of chains until none is called for. Returns whether every one could be laid."""
-    failed: set[Lane] = set()
+    laid: dict[Lane, bool] = {}  # for each gap that was tried
     for _ in range(MOST_ROUNDS):
         if any(network.exits.values()):
             for point in [point for point, exits in network.exits.items() if not exits]:
                 network.remove(point)
         network.keep()
-        current = _Round(space, network, failed)
+        current = _Round(space, network, laid)
         if not (current.bridge_gaps() + current.reach_out()):
             break
-    return not failed
+    return all(laid.values())
 
 
 class _Round:
-    def __init__(self, space: FreeSpace, network: Network, failed: set[Lane]) -> None:
-        self._space, self._network, self._failed = space, network, failed
+    def __init__(self, space: FreeSpace, network: Network, laid: dict[Lane, bool]) -> None:
+        self._space, self._network, self._laid = space, network, laid
         self._points, self._neighbours = network.table()
         self._regions = regions_of(space, self._points)
         self._boxes = find_objects(self._regions.owner + 1)
@@ -48,8 +49,10 @@ class _Round:
         for one, other, distance in self._meetings():
             a, b = self._points[one], self._points[other]
             fair = 2 + (3 * distance + self._regions.stride) // (2 * self._regions.stride)
-            if (a, b) not in self._failed and a in network.exits and b in network.exits:
-                added += network.hops(a, b) > fair and self._add(a, b, *self._sides(a, b))
+            if self._laid.get((a, b), True) and a in network.exits and b in network.exits:
+                # A short cut is made only once, or two that break each other would take turns for ever.
+                most = APART - 1 if (a, b) in self._laid else fair
+                added += network.hops(a, b) > most and self._add(a, b, *self._sides(a, b))
         return added
 
     def reach_out(self) -> int:
@@ -72,7 +75,9 @@ class _Round:
             while len(spots):
                 far = int(spots[0, 0]), int(spots[0, 1])
                 side = self._network.hops_from(vertex, SIDE_HOPS // 2)
-                if (vertex, far) not in self._failed and self._add(vertex, far, side, self._spots_round(far)):
+                if self._laid.get((vertex, far), True) and self._add(
+                    vertex, far, side, self._spots_round(far)
+                ):
                     added += 1
                     break
                 spots = spots[((spots - far) ** 2).sum(axis=1) > space.limits.stride**2]
@@ -118,7 +123,7 @@ class _Round:
         """Lay a chain. If that does more harm than good, look for a gentler one."""
         network = self._network
         for _ in range(MOST_TRIES):
-            if len(chain := self._chain(a, b, starts, ends)) < 2:
+            if len(chain := self._chain(a, b, starts, ends, thorough=True)) < 2:
                 break
             if b in network.exits:
                 gain = min(network.hops(chain[0], chain[-1]) - len(chain) + 1, APART // 2)
@@ -128,10 +133,11 @@ class _Round:
                 network.keep(CHAIN_PRICE)
                 reach = 2 * self._space.limits.stride
                 self._changed.update(near for at in chain for near in network.near(at, reach))
+                self._laid[a, b] = True
                 return True
             for point in network.undo():
                 network.price[point] = min(3 * network.price[point], MOST_PRICE)
-        self._failed.add((a, b))
+        self._laid[a, b] = False
         return False
 
     def _lay(self, chain: list[Point]) -> int:
@@ -153,7 +159,9 @@ class _Round:
             network.add_chain(each, MOST_PRICE)
         return network.worst_detour(chain)[0]
 
-    def _chain(self, a: Point, b: Point, starts: Terminals, ends: Terminals) -> list[Point]:
+    def _chain(
+        self, a: Point, b: Point, starts: Terminals, ends: Terminals, thorough: bool = False
+    ) -> list[Point]:
         """Search the regions of the terminals alone, so that the chain takes no other way round."""
         space, owner = self._space, self._regions.owner
 
@@ -170,8 +178,16 @@ class _Round:
         gone = [at for at in inside if at != NO_VERTEX and self._points[at] not in self._network.exits]
         allowed = np.isin(owner[rows, columns], gone + owners([*starts, *ends]))
         search = partial(find_chain, space, self._network, (rows, columns), allowed, starts, ends)
-        if chain := search(finely=False):
+        if (
+            (chain := search())
+            or not thorough
+            or b not in self._network.exits
+            or self._network.hops(a, b) < APART
+        ):
             return chain
         # A lane may have millimetres to spare in a door. The slow search is for the only way into a part.
-        apart = b in self._network.exits and self._network.hops(a, b) == APART
-        return search(finely=True) if apart and space.block > FINE_BLOCK else []
+        if allowed.size * space.block**2 > MOST_DENSE_POINTS:
+            return []
+        ours, theirs = (np.isin(owner[rows, columns], owners(side)) for side in (starts, ends))
+        border = maximum_filter(ours, 3) & theirs
+        return search(maximum_filter(border, 2 * space.limits.stride // space.block + 1))

@@ -73,6 +73,9 @@ class Network:
             hops += 1
         return hops
 
+    def is_stub(self, point: Point) -> bool:
+        return len(self.hops_from(point, STUB)) <= STUB
+
     def keep(self, price: int = 1) -> None:
         """Accept the edits so far, and lower to `price` what they have raised."""
         for point in self._before.keys() & self.exits.keys():
@@ -99,7 +102,7 @@ class Network:
         """The most hops that the edits have added between two vertices. Stubs that came off do not count."""
         if not all(to in self.exits.get(at, ()) for at, to in pairwise(chain)):
             return APART, None  # the chain that they were made for is broken
-        ends = [at for at in self._robbed() if at in self.exits and len(self.hops_from(at, STUB)) > STUB]
+        ends = [at for at in self._robbed() if at in chain or (at in self.exits and not self.is_stub(at))]
         worst: tuple[int, Lane | None] = 0, None
         for index, a in enumerate(ends):
             hops, queue = {a: 0}, [a]

@@ -34,6 +34,9 @@ class FloorPlan(NamedTuple):
     cell_size: float | None
     base: Base | None
 
+    def __hash__(self) -> int:
+        return hash((self.source, self.keepout, self.cell_size))  # a base may hold lists
+
     @classmethod
     def of(cls, scenario: WarehouseScenario) -> FloorPlan:
         source = scenario.map if "\n" in scenario.map else shipped.locate("maps", scenario.map)
