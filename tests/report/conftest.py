@@ -1,3 +1,4 @@
 from bags.samples import warehouse
+from browsers import browser
 
-__all__ = ["warehouse"]
+__all__ = ["browser", "warehouse"]

@@ -1,10 +1,10 @@
 import dataclasses
-import shutil
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from bags.samples import record, record_lanes
+from browsers import PIXEL
 from report.studies import made_up_study
 
 from hushfleet.bags.reader import read_run
@@ -15,20 +15,6 @@ from hushfleet.report.study_page import study_page
 from hushfleet.studies.results import read_results
 
 MARKUP = "</script></title></option><img src=x onerror=alert(1)>{{ 7 * 7 }}<!--"
-PIXEL = """([across, down]) => {
-  const canvas = document.getElementById("world");
-  const pen = new OffscreenCanvas(1, 1).getContext("2d");
-  pen.drawImage(canvas, -Math.floor(across * canvas.width), -Math.floor(down * canvas.height));
-  return [...pen.getImageData(0, 0, 1, 1).data];
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture

@@ -17,9 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-# A command is a module of this package with a function of the same name.
+# A command is a module of this package with a function, or a group of commands, of the same name.
 for module in iter_modules(__path__):
-    if command := getattr(import_module(f"{__name__}.{module.name}"), module.name, None):
+    command = getattr(import_module(f"{__name__}.{module.name}"), module.name, None)
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=module.name)
+    elif command:
         app.command()(command)
 
 

@@ -15,7 +15,9 @@ from hushfleet.report.output import SIGNATURE
 ASSETS = Path(__file__).parent / "assets"
 
 
-def render_page(template: str, scripts: Sequence[str] = (), **values: Any) -> bytes:
+def render_page(
+    template: str, scripts: Sequence[str] = (), styles: Sequence[str] = (), **values: Any
+) -> bytes:
     """Values are escaped. The scripts are joined into one module, the only code that the page may run."""
     environment = Environment(
         loader=FileSystemLoader(ASSETS),
@@ -25,12 +27,16 @@ def render_page(template: str, scripts: Sequence[str] = (), **values: Any) -> by
         lstrip_blocks=True,
     )
     environment.filters.update(number=text.number, counted=text.counted)
-    script = "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in scripts)
+    script = _joined(scripts)
     page = environment.get_template(template).render(
         signature=SIGNATURE,
-        style=Markup((ASSETS / "style.css").read_text(encoding="utf-8")),
+        style=Markup(_joined(["style.css", *styles])),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         **values,
     )
     return page.encode(errors="replace")
+
+
+def _joined(names: Sequence[str]) -> str:
+    return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)

@@ -9,11 +9,10 @@ from hushfleet.report import recovery, symbols
 from hushfleet.report.pages import render_page
 from hushfleet.report.replay import replay_of
 from hushfleet.report.series import surprise_map, timelines
-from hushfleet.report.symbols import hex_of
 from hushfleet.report.text import counted, utility_name
 from hushfleet.report.viewport import Viewport, can_be_drawn
 
-SCRIPTS = ("frames.js", "painter.js", "world.js", "timelines.js", "player.js")
+SCRIPTS = ("basics.js", "frames.js", "painter.js", "map.js", "world.js", "timelines.js", "player.js")
 MOST_RECOVERIES = 2000
 _WAITS = {"utility": "Utility back", "knowledge": "All knew", "agreement": "Blueprints agreed"}
 
@@ -28,14 +27,8 @@ def run_page(run: Recording) -> bytes:
         "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": first.robot_size},
         "hasPlaces": run.places is not None,
         "routeSteps": symbols.ROUTE_STEPS,
-        "colours": {
-            name.lower(): hex_of(getattr(symbols, name))
-            for name in ("ROBOT", "SPEAKER", "GOAL", "ROUTE", "BELIEF", "WALL")
-        },
-        "symbols": [
-            symbol._asdict() | {"kind": int(kind), "colour": hex_of(symbol.colour)}
-            for kind, symbol in symbols.SYMBOLS.items()
-        ],
+        "colours": symbols.page_colours(),
+        "symbols": [symbols.page_symbol(kind) for kind in symbols.SYMBOLS],
         "replay": replay_of(run, viewport),
         "timelines": timelines(run),
         "surprise": {

@@ -1,6 +1,6 @@
 """How things look in the page, the animation and the terminal. Items look as the worlds draw them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hushfleet.messages.records import Item
 from hushfleet.worlds import colours
@@ -32,3 +32,12 @@ SYMBOLS[Item.STAND] = SYMBOLS[Item.STAND]._replace(shape="frame", colour=colours
 
 def hex_of(colour: colours.Colour) -> str:
     return "#" + bytes(colour).hex()
+
+
+def page_colours() -> dict[str, str]:
+    named = {"robot": ROBOT, "speaker": SPEAKER, "goal": GOAL, "route": ROUTE, "belief": BELIEF, "wall": WALL}
+    return {name: hex_of(colour) for name, colour in named.items()}
+
+
+def page_symbol(kind: Item) -> dict[str, Any]:
+    return SYMBOLS[kind]._asdict() | {"kind": int(kind), "colour": hex_of(SYMBOLS[kind].colour)}

@@ -8,9 +8,6 @@ const NOWHERE = 65535;
 const NO_HEADING = 255;
 const HEADINGS = 240;
 
-const range = (from, to) => Array.from({ length: Math.max(0, to - from) }, (_, index) => from + index);
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-
 /** The index of the last of some ascending values that is at most `value`, or 0. */
 function lastAtMost(values, value) {
   let [low, high] = [0, values.length - 1];
@@ -24,9 +21,7 @@ function lastAtMost(values, value) {
 
 class Frames {
   static async unpack(data) {
-    const text = atob(data.replay.packed);
-    const packed = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-    const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
+    const stream = new Response(bytesOf(data.replay.packed)).body.pipeThrough(new DecompressionStream("deflate"));
     const block = await new Response(stream).arrayBuffer();
     const arrays = {};
     for (const [name, [type, offset, length]] of Object.entries(data.replay.index)) {
@@ -113,6 +108,6 @@ class Frames {
 
   isWall(version, cell) {
     const [rows, columns] = this.arrays.wallShape;
-    return (this.arrays.walls[version * Math.ceil((rows * columns) / 8) + (cell >> 3)] >> (7 - (cell & 7))) & 1;
+    return bitOf(this.arrays.walls, 8 * version * Math.ceil((rows * columns) / 8) + cell);
   }
 }

@@ -1,8 +1,5 @@
 // Ties the controls to the views. Users' text only ever reaches the page through textContent.
 
-const element = (id) => document.getElementById(id);
-const plural = (count, noun) => `${format(count)} ${noun}${count === 1 ? "" : "s"}`;
-
 const frames = await Frames.unpack(JSON.parse(element("data").textContent));
 const timelines = new Timelines(element("timelines"), frames);
 const world = element("world") && new WorldView(element("world"), frames, 440);

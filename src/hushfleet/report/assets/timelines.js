@@ -5,9 +5,6 @@ const CHARTS_HEIGHT = 500;
 const EMPTY_HEIGHT = 56;
 const FEW_PERTURBATIONS = 20; // more than these would bury the charts in lines
 
-const format = (value) =>
-  value.toLocaleString("en", Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
-
 /** Round values that cover `low` to `high` in about `count` intervals. */
 function ticks(low, high, count) {
   const rough = (high - low || 1) / count;

@@ -5,44 +5,21 @@ const ECHO_FRAMES = 3; // a broadcast's ring spreads for this long
 const NEW_WALL = "#4d4d4d";
 const HEAT = [[255, 247, 214], [230, 159, 0], [213, 94, 0], [84, 20, 8]]; // darker at each stop
 
-class WorldView {
+class WorldView extends MapView {
   constructor(canvas, frames, mostHeight) {
-    Object.assign(this, { canvas, frames, mostHeight, data: frames.data, colours: frames.data.colours });
-    this.size = this.data.viewport.robotSize;
-    this.lanes = frames.lanes();
-    this.resize();
-  }
-
-  resize() {
-    const { width, height } = this.data.viewport;
-    const scale = Math.min(innerWidthOf(this.canvas.parentElement) / width, this.mostHeight / height);
-    this.painter = new Painter(this.canvas, width, height, scale);
+    super(canvas, frames.data, frames.lanes(), mostHeight);
+    this.frames = frames;
   }
 
   /** Walls that the first frame did not have are darker. */
-  wallPicture(version) {
-    if (this.walls?.version !== version) {
-      const [rows, columns] = this.frames.arrays.wallShape;
-      const picture = new OffscreenCanvas(columns, rows);
-      const pen = picture.getContext("2d");
-      for (let cell = 0; cell < rows * columns; cell++) {
-        if (!this.frames.isWall(version, cell)) continue;
-        pen.fillStyle = this.frames.isWall(0, cell) ? this.colours.wall : NEW_WALL;
-        pen.fillRect(cell % columns, Math.floor(cell / columns), 1, 1);
-      }
-      this.walls = { version, picture };
-    }
-    return this.walls.picture;
-  }
-
   drawWalls(frame) {
-    const { painter, frames } = this;
-    if (frames.wallsAt(frame) >= 0) {
-      painter.pen.imageSmoothingEnabled = false;
-      painter.pen.drawImage(this.wallPicture(frames.wallsAt(frame)), 0, 0, painter.width, painter.height);
+    const { frames } = this;
+    const version = frames.wallsAt(frame);
+    if (version >= 0 && this.walls?.version !== version) {
+      const colourOf = (cell) => frames.isWall(version, cell) && (frames.isWall(0, cell) ? this.colours.wall : NEW_WALL);
+      this.walls = { version, picture: wallPicture(frames.arrays.wallShape, colourOf) };
     }
-    for (const lane of this.lanes) painter.line(lane, this.colours.wall, frames.wallsAt(frame) < 0 ? 3 : 0.5);
-    for (const [place] of this.lanes) painter.mark(place, this.size / 3, "disc", this.colours.wall);
+    this.drawFloor(this.walls?.picture);
   }
 
   draw(time, chosen) {
@@ -55,7 +32,10 @@ class WorldView {
     this.drawWalls(frame);
     this.drawItems(items, false);
     for (const { robot } of robots) this.drawIntent(frame, robot, chosen);
-    for (const each of robots) this.drawRobot(frame, each, each.robot === chosen);
+    for (const { robot, at, says } of robots) {
+      const colour = says ? this.colours.speaker : undefined;
+      this.drawRobot(at, robot, robot === chosen, { colour, heading: this.frames.heading(frame, robot) });
+    }
     this.drawItems(items, true);
     if (chosen >= 0) this.drawBelief(frame, chosen);
     this.drawBroadcasts(time, robots);
@@ -69,29 +49,11 @@ class WorldView {
 
   /** A robot's goal, and its route: in its own blueprint, or in the chosen robot's. */
   drawIntent(frame, robot, chosen) {
-    const { painter, frames, colours } = this;
+    const { frames } = this;
     const [plan, step] = [frames.plan(frame, chosen < 0 ? robot : chosen), frames.steps[frame]];
-    const own = robot === chosen;
-    if (plan >= 0) {
-      const route = range(step, step + this.data.routeSteps + 1).map((then) => frames.planned(plan, then, robot));
-      painter.line(route.filter(Boolean), own ? INK : colours.route, own ? 3 : 1.5);
-    }
-    const goal = frames.goal(frame, robot);
-    if (goal) painter.mark(goal, this.size * (own ? 1 : 0.55), "ring", own ? INK : colours.goal);
-  }
-
-  drawRobot(frame, { robot, at, says }, isChosen) {
-    const { painter, size } = this;
-    const colour = says ? this.colours.speaker : isChosen ? INK : this.colours.robot;
-    const heading = this.frames.heading(frame, robot);
-    if (heading !== null) {
-      const out = (turn, reach) => [at[0] + reach * Math.cos(heading + turn), at[1] - reach * Math.sin(heading + turn)];
-      painter.polygon([out(-0.8, size / 2), out(0, 0.75 * size), out(0.8, size / 2)], colour);
-    }
-    painter.mark(at, size, "disc", colour);
-    if (isChosen) painter.mark(at, size + 8 / painter.scale, "ring", INK);
-    const pixels = size * painter.scale;
-    if (pixels >= 12) painter.text(at, robot, { colour: "#fff", align: "center", size: Math.min(0.6 * pixels, 18) });
+    const steps = plan < 0 ? [] : range(step, step + this.data.routeSteps + 1);
+    const route = steps.map((then) => frames.planned(plan, then, robot)).filter(Boolean);
+    this.drawRoute(route, frames.goal(frame, robot), robot === chosen);
   }
 
   drawBroadcasts(time, robots) {
@@ -121,10 +83,7 @@ class WorldView {
 
   /** The robot at a pixel of the canvas, or -1. */
   robotAt(frame, pixel) {
-    const point = pixel.map((value) => value / this.painter.scale);
-    const gaps = this.frames.robots.map((robot) => distance(this.frames.position(frame, robot) ?? [-1e9, 0], point));
-    const least = Math.min(...gaps);
-    return least < Math.max(this.size, 8 / this.painter.scale) ? gaps.indexOf(least) : -1;
+    return this.nearest(this.frames.robots.map((robot) => this.frames.position(frame, robot)), pixel, this.size, 8);
   }
 
   /** Returns the largest sum. */
@@ -139,11 +98,6 @@ class WorldView {
     this.drawWalls(this.frames.last);
     return most;
   }
-}
-
-function innerWidthOf(element) {
-  const { paddingLeft, paddingRight } = getComputedStyle(element);
-  return element.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
 }
 
 function heat(share) {
@@ -189,13 +143,8 @@ function fillLegend(list, frames) {
     [arrays.closedPoints.length, "believed closed", "box", colours.belief],
   ];
   for (const [, label, shape, colour] of entries.filter(([present]) => present)) {
-    const [entry, icon] = [document.createElement("li"), document.createElement("canvas")];
-    const painter = new Painter(icon, 18, 18);
-    if (label === "speaking") painter.mark([9, 9], 16, "ring", colour);
-    if (shape === "line") painter.line([[1, 9], [17, 9]], colour, 2);
-    else painter.mark([9, 9], ["speaking", "goal"].includes(label) ? 9 : 13, shape, colour);
+    const entry = legendEntry(label, shape, colour, ["speaking", "goal"].includes(label) ? 9 : 13, label === "speaking");
     entry.classList.toggle("of-belief", colour === colours.belief);
-    entry.append(icon, label);
     list.append(entry);
   }
 }

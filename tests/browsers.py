@@ -1,0 +1,20 @@
+"""Real Chromium, for the tests of pages."""
+
+import shutil
+
+import pytest
+
+PIXEL = """([across, down]) => {
+  const canvas = document.getElementById("world");
+  const pen = new OffscreenCanvas(1, 1).getContext("2d");
+  pen.drawImage(canvas, -Math.floor(across * canvas.width), -Math.floor(down * canvas.height));
+  return [...pen.getImageData(0, 0, 1, 1).data];
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
