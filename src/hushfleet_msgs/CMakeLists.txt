@@ -3,6 +3,7 @@ project(hushfleet_msgs)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(action_msgs REQUIRED)
 find_package(service_msgs REQUIRED)
 
 # The ROS wheels on PyPI export include folders of the machine that built them, and CMake refuses
@@ -20,7 +21,7 @@ foreach(target IN LISTS imported)
   set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${present}")
 endforeach()
 
-file(GLOB interfaces RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+file(GLOB interfaces RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces})
 
 ament_export_dependencies(rosidl_default_runtime)

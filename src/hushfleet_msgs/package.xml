@@ -2,12 +2,13 @@
 <package format="3">
   <name>hushfleet_msgs</name>
   <version>0.1.0</version>
-  <description>The messages and services of Hushfleet</description>
+  <description>The messages, services and action of Hushfleet</description>
   <maintainer email="maintainers@hushfleet.invalid">Hushfleet maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>action_msgs</depend>
   <depend>service_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <member_of_group>rosidl_interface_packages</member_of_group>

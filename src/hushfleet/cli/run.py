@@ -33,8 +33,11 @@ def run(
 def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:
     from hushfleet.sim import recorded_run
 
+    turns_of = None
+    if scenario.has_orders and scenario.rate and not scenario.base:
+        from hushfleet.station.simulated_fleet import operated_turns as turns_of
     if not (watch or sys.stderr.isatty()):
-        return recorded_run.run(scenario, out)
+        return recorded_run.run(scenario, out, turns_of=turns_of)
     from hushfleet.report.terminal import Progress, Watch
 
     with (Watch if watch else Progress)(scenario) as display:
@@ -43,11 +46,11 @@ def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, An
         def on_step(step: Step) -> None:
             nonlocal due
             display.show_step(step)
-            if watch and scenario.rate:
+            if watch and scenario.rate and not turns_of:
                 time.sleep(max(0.0, due - time.monotonic()))
                 due = time.monotonic() + 1 / scenario.rate
 
-        return recorded_run.run(scenario, out, on_step, display.show_grid)
+        return recorded_run.run(scenario, out, on_step, display.show_grid, turns_of)
 
 
 def _run_nodes(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, Any]:

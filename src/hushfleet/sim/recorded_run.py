@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from hushfleet.config.output_folder import BAG, claim_folder, read_summary
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
 from hushfleet.messages.records import Step
-from hushfleet.sim.lockstep_loop import LockstepLoop
+from hushfleet.sim.lockstep_loop import LockstepLoop, Turn
 
 if TYPE_CHECKING:
     from hushfleet.sim.base_loop import BaseLoop
@@ -37,15 +37,19 @@ def run(
     out: str | Path | None = None,
     on_step: Callable[[Step], None] | None = None,
     on_grid: Callable[[Grid], None] | None = None,
+    turns_of: Callable[[Any], Generator[Turn]] | None = None,
 ) -> dict[str, Any]:
-    """Run without ROS, write the bag, and return the figures that `hushfleet run --json` prints."""
+    """Run without ROS, write the bag, and return the figures that `hushfleet run --json` prints.
+
+    `turns_of` takes the team's turns in its own way, as at a pace.
+    """
     team = make_team(scenario)
     folder = claim_folder(Path(out) if out else None, scenario)
     with BagWriter(folder / BAG, scenario, robot_names(scenario)) as bag, ExitStack() as ending:
         for member in team.robots:
             ending.callback(member.keep, folder)
         started, stalled = time.perf_counter(), False
-        for turn in team.turns():
+        for turn in ending.enter_context(closing(turns_of(team))) if turns_of else team.turns():
             if turn.grid:
                 bag.write_map(views.occupancy(turn.grid, turn.step.step * scenario.step_ns))
                 if on_grid:

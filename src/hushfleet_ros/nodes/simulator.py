@@ -1,7 +1,9 @@
 """The simulator node: hosts a world, in lockstep with the robots or paced by the wall clock."""
 
 import time
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
@@ -20,12 +22,15 @@ from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Action, Observation, RunInfo, Step
 from hushfleet.robot.inbox import Inbox
 from hushfleet.sim.simulation import Simulation
-from hushfleet.sim.station import simulated_station
+from hushfleet.sim.station import SimulatedStation, simulated_station
 from hushfleet.worlds.base import IDLE
 from hushfleet_msgs.srv import Perturb
 from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.perturbation_request import perturbation_from
 from hushfleet_ros.stalls import StallReporter
+
+if TYPE_CHECKING:
+    from hushfleet.station.simulated_fleet import SimulatedFleet
 
 PATIENCE_S = 10.0
 FRAME_S = 0.05  # lockstep outruns any screen, so tools get at most one frame in this time
@@ -72,8 +77,26 @@ class SimulatorNode(FleetNode):
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(PATIENCE_S, self._report_delay, clock=self._steady)
 
+        self._fleet: SimulatedFleet | None = None
+        self._ending = ExitStack()
         self._time.publish(encode(views.clock(0)))
         self._open_step()
+        if self._station and scenario.rate:
+            self._serve_operator(self._station)
+
+    def _serve_operator(self, station: SimulatedStation) -> None:
+        from hushfleet.station.server import new_token
+        from hushfleet.station.simulated_fleet import SimulatedFleet
+        from hushfleet_ros.nodes.orders import operated
+
+        self._fleet = SimulatedFleet(self._scenario, station, self._metrics)
+        self._ending.enter_context(operated(self._fleet, self.get_namespace(), new_token()))
+
+    def _stepping(self) -> AbstractContextManager[None]:
+        return self._fleet.stepping() if self._fleet else nullcontext()
+
+    def _is_stopped(self) -> bool:
+        return self._fleet is not None and not self._fleet.released.is_set()
 
     def _on_action(self, action: Action) -> None:
         valid = (
@@ -95,7 +118,9 @@ class SimulatorNode(FleetNode):
             return
         senders, steps = station.arrivals
         heard = self._inbox.announced(step, list(zip(steps.tolist(), senders.tolist(), strict=True)))
-        if heard is not None and (broadcast := station.turn(step, heard)):
+        with self._stepping():
+            broadcast = None if heard is None else station.turn(step, heard)
+        if broadcast:
             self._inbox.note_sent(data := encode(broadcast))
             self._radio.publish(data)
 
@@ -120,7 +145,7 @@ class SimulatorNode(FleetNode):
         elif self._station and self._station.step < step:
             return
         elif len(self._actions) == len(self._robots) and self._written >= max(0, step - RECORDER_LAG):
-            if step == 0:
+            if not self._started:
                 self._started = time.perf_counter()
                 if paced:
                     self.create_timer(1 / self._scenario.rate, self._advance, clock=self._steady)
@@ -128,9 +153,10 @@ class SimulatorNode(FleetNode):
                 self._advance()
 
     def _advance(self) -> None:
-        if self._simulation.step == self._scenario.steps:
+        if self._simulation.step == self._scenario.steps or self._is_stopped():
             return
-        step = self._simulation.advance([self._actions.get(robot) for robot in range(len(self._robots))])
+        with self._stepping():
+            step = self._simulation.advance([self._actions.get(robot) for robot in range(len(self._robots))])
         self._actions = {}
         self._ended = time.perf_counter()
         if self._simulation.step < self._scenario.steps:
@@ -161,12 +187,13 @@ class SimulatorNode(FleetNode):
 
     def _report_delay(self) -> None:
         step = self._simulation.step
-        if step == self._step_when_checked:
+        if step == self._step_when_checked and not self._is_stopped():
             late = [name for robot, name in enumerate(self._robots) if robot not in self._actions]
             waited_for = ", ".join(late[:8]) if late and step < self._scenario.steps else "the recorder"
             self.get_logger().warning(f"step {step} is waiting for {waited_for}")
         self._step_when_checked = step
 
     def close(self) -> None:
+        self._ending.close()
         if self._folder and self._metrics.steps:
             write_summary(Path(self._folder), self._metrics, self._ended - self._started)
