@@ -70,10 +70,7 @@ def robot_deployment(
     prefix = base and base.rstrip("/") + "/"
     remappings = {topic: (renamed or {}).get(topic) or prefix + topic for topic in topics.BASE_NAMES}
     parameters = {"radio": link, "safety": _state(options, name)}
-    if scenario.has_orders:
-        path = order_state(options, name)
-        StateFile(path, Site.of(warehouse_keys(scenario))).close()
-        parameters["agent"] = {"state_file": str(path)}
+    parameters["agent"] = _order_state(scenario, options, name)
     graph = robot_graph(scenario, folder, options.fleet, index, remappings, parameters)
     graph.append(_recorder(name, graph[0], folder))
     advice = (
@@ -82,22 +79,31 @@ def robot_deployment(
     return Deployment(graph, _environment(options, folder), advice)
 
 
-def station_deployment(scenario: Scenario, options: Options) -> Deployment:
+def station_deployment(scenario: Scenario, options: Options, port: int | None = None) -> Deployment:
+    from hushfleet.station.server import require_room
+
     link = _checked_link(scenario, options)
     make_adapter(scenario)
+    require_room(port)
     require_nav2_frame(scenario)
     ensure_interfaces()
     folder = claim_folder(_path(options.out), scenario)
     parameters = {"scenario": str(folder / SCENARIO), **link, **_state(options, "station")}
+    parameters |= _order_state(scenario, options, "station") | ({} if port is None else {"port": port})
     graph = [Process("station", "station", options.fleet or "/", parameters, False, True)]
     graph.append(_recorder("station", graph[0], folder))
     advice = f"The station is on {options.radio}. In another terminal: hushfleet fleet status"
     return Deployment(graph, _environment(options, folder), advice)
 
 
-def order_state(options: Options, member: str) -> Path:
+def _order_state(scenario: Scenario, options: Options, member: str) -> dict[str, Any]:
+    """Opening it shows that it can be used."""
+    if not scenario.has_orders:
+        return {}
     usual = user_state_path("hushfleet") / options.fleet.strip("/")
-    return (_path(options.state) or usual) / member / "orders.db"
+    path = (_path(options.state) or usual) / member / "orders.db"
+    StateFile(path, Site.of(warehouse_keys(scenario))).close()
+    return {"state_file": str(path)}
 
 
 def _recorder(member: str, beside: Process, folder: Path) -> Process:

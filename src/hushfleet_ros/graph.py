@@ -11,6 +11,7 @@ from hushfleet.agents.roles import robot_names, uses_planner
 from hushfleet.config.output_folder import BAG, SCENARIO
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError, RunError
+from hushfleet.radio.link_urls import ROS_URL
 from hushfleet.robot.limits import base_of
 
 # Fast DDS finds at most 32 processes of a domain on localhost; this leaves room for tools.
@@ -139,6 +140,10 @@ def _simulated_robots(scenario: Scenario, folder: Path, fleet: str) -> list[Proc
     from hushfleet.sim.clocks import simulated_clocks
 
     graph = [Process("radios", "radios", fleet, {"scenario": str(folder / SCENARIO)}, False, True)]
+    if scenario.has_orders:
+        stop_file = str(folder / "log" / "stops_station.json")
+        station = {"scenario": str(folder / SCENARIO), "radio": ROS_URL, "stop_file": stop_file}
+        graph.append(Process("base_station", "station", fleet, station, True))
     for index, clock in enumerate(simulated_clocks(scenario)):
         safety = {
             "arm_once": str(folder / "log" / f"armed_{index}"),

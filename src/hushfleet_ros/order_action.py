@@ -39,7 +39,7 @@ class OrderAction:
             node,
             Order,
             ACTION,
-            self._execute,  # type: ignore[arg-type]
+            self._execute,
             callback_group=ReentrantCallbackGroup(),
             goal_callback=self._on_goal,
             cancel_callback=self._on_cancel,

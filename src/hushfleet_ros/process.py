@@ -27,6 +27,7 @@ NODES = {
     "radio": "radio:RadioNode",
     "radios": "radios:RadiosNode",
     "station": "station:StationNode",
+    "base_station": "base_station:BaseStationNode",
     "bodies": "bodies:BodiesNode",
     "member_recorder": "member_recorder:MemberRecorderNode",
     "base_recorder": "base_recorder:BaseRecorderNode",

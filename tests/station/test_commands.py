@@ -42,6 +42,8 @@ def test_a_command_never_guesses_between_two_stations(serve):
     assert f"(simulated) on port {port}" in refusal("order", "add", "dock")
     figures("order", "add", "dock", "--port", port)
     assert (len(real.register.orders()), len(simulated.register.orders())) == (0, 1)
+    assert figures("fleet", "stop", "robto_1")["ok"]
+    assert real.given == simulated.given == [("stop", None)]
     with pytest.raises(InputError, match="already runs"):
         serve(SetFleet())
 

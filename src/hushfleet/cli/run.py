@@ -35,7 +35,9 @@ def _run_here(scenario: Scenario, out: Path | None, watch: bool) -> dict[str, An
 
     turns_of = None
     if scenario.has_orders and scenario.rate and not scenario.base:
-        from hushfleet.station.simulated_fleet import operated_turns as turns_of
+        from hushfleet.station.simulated_fleet import operated_turns
+
+        turns_of = operated_turns
     if not (watch or sys.stderr.isatty()):
         return recorded_run.run(scenario, out, turns_of=turns_of)
     from hushfleet.report.terminal import Progress, Watch

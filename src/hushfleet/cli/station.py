@@ -1,5 +1,9 @@
 """`hushfleet station`"""
 
+from typing import Annotated
+
+import typer
+
 from hushfleet.cli.member_options import Discovery, Key, Out, Radio, State
 from hushfleet.cli.options import Assignments, ScenarioName, chosen_scenario
 
@@ -10,12 +14,16 @@ def station(
     key: Key = "",
     state: State = "",
     out: Out = "",
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Of the live page, on localhost. [default: 8470, if it is free]"),
+    ] = None,
     assignments: Assignments = None,
     discovery: Discovery = None,
 ) -> None:
-    """Run the operator's station, which relays arming and the emergency stop, until Ctrl-C."""
+    """Run the operator's station, for orders, arming, the stop and the live page, until Ctrl-C."""
     from hushfleet.radio.link_urls import DEFAULT_URL
     from hushfleet_ros.deployment import Options, station_deployment
 
     options = Options(radio or DEFAULT_URL, key, state, out, discovery or "")
-    station_deployment(chosen_scenario(scenario, None, assignments), options).run()
+    station_deployment(chosen_scenario(scenario, None, assignments), options, port).run()

@@ -76,6 +76,12 @@ def read_header(frame: bytes) -> Header:
     return Header(Kind(kind), sender, serial, part, bool(last))
 
 
+def tag_bytes(link: LinkProfile, kind: Kind, sender: int) -> int:
+    """The station's broadcasts carry orders."""
+    gives_orders = (kind, sender) == (Kind.BROADCAST, STATION)
+    return link.tag_bytes if kind in _SHORT_KINDS and not gives_orders else LONG_TAG
+
+
 class _Unfinished(NamedTuple):
     serial: int
     parts: list[bytes]
@@ -88,27 +94,27 @@ class FrameCodec:
         self._unfinished: dict[tuple[int, Kind], _Unfinished] = {}  # only a holder of the key can add to it
 
     def seal(self, kind: Kind, sender: int, serial: int, context: bytes, message: bytes) -> list[bytes]:
-        overhead = HEADER_BYTES + self._tag_bytes(kind)
+        overhead = HEADER_BYTES + tag_bytes(self._link, kind, sender)
         room = self._link.longest - overhead
         count = len(frame_sizes(len(message), self._link.longest, overhead))
         frames, tag = [], b""
         for index in range(count):
             header = Header(kind, sender, serial % SERIALS, _part_number(index), index == count - 1)
             untagged = header.pack() + message[index * room : (index + 1) * room]
-            tag = self._tag(kind, context + tag, untagged)
+            tag = self._tag(context + tag, untagged)[: overhead - HEADER_BYTES]
             frames.append(untagged + tag)
         return frames
 
     def open(self, frame: bytes, header: Header, context: bytes) -> bytes | None:
         """The message, once this frame completes it."""
-        tag_bytes, source = self._tag_bytes(header.kind), (header.sender, header.kind)
-        if len(frame) < HEADER_BYTES + tag_bytes:
+        length, source = tag_bytes(self._link, header.kind, header.sender), (header.sender, header.kind)
+        if len(frame) < HEADER_BYTES + length:
             raise BadFrameError(Fault.MALFORMED)
         before = self._unfinished.get(source) if header.part else _Unfinished(header.serial, [], b"")
         if not before or (before.serial, _part_number(len(before.parts))) != (header.serial, header.part):
             raise BadFrameError(Fault.INCOMPLETE)
-        untagged, tag = frame[:-tag_bytes], frame[-tag_bytes:]
-        if not hmac.compare_digest(tag, self._tag(header.kind, context + before.tag, untagged)):
+        untagged, tag = frame[:-length], frame[-length:]
+        if not hmac.compare_digest(tag, self._tag(context + before.tag, untagged)[:length]):
             raise BadFrameError(Fault.BAD_TAG)
         before.parts.append(untagged[HEADER_BYTES:])
         if not header.last:
@@ -118,12 +124,9 @@ class FrameCodec:
             del self._unfinished[source]
         return b"".join(before.parts)
 
-    def _tag_bytes(self, kind: Kind) -> int:
-        return self._link.tag_bytes if kind in _SHORT_KINDS else LONG_TAG
-
-    def _tag(self, kind: Kind, context: bytes, untagged: bytes) -> bytes:
+    def _tag(self, context: bytes, untagged: bytes) -> bytes:
         text = len(context).to_bytes() + context + untagged
-        return hmac.digest(self._key, text, "sha256")[: self._tag_bytes(kind)]
+        return hmac.digest(self._key, text, "sha256")
 
 
 def _part_number(index: int) -> int:

@@ -72,7 +72,7 @@ class Member:
         self.latch = stops.Latch(number)
         self.heard: dict[int, Heard] = {}
         self.dropped = dict.fromkeys(Fault, 0)
-        self.traffic = Counter(frames_sent=0, bytes_sent=0, frames_heard=0)
+        self.traffic = Counter(frames_sent=0, bytes_sent=0, frames_heard=0, bytes_heard=0)
         self.budget = LinkBudget(link)
         self._link, self._random = link, random
         self._digests = digests_of(scenario)
@@ -103,7 +103,7 @@ class Member:
         try:
             if message := self._session.open(now, frame, header := read_header(frame)):
                 self._on_message(now, message)
-            self.traffic["frames_heard"] += 1
+            self.traffic.update(frames_heard=1, bytes_heard=len(frame))
         except BadFrameError as error:
             self.dropped[error.fault] += 1
             return False

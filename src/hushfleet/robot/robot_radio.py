@@ -4,44 +4,34 @@ import math
 from random import Random
 
 from hushfleet.config.scenario import Scenario
-from hushfleet.messages.broadcast import Broadcast
-from hushfleet.radio.air_time import Slots
-from hushfleet.radio.frames import STATION, BadFrameError, Fault, Kind
+from hushfleet.radio.frames import STATION, Kind
 from hushfleet.radio.link_profile import LinkProfile
-from hushfleet.radio.payloads import PayloadCodec
-from hushfleet.radio.session import STEPS_LATE, Message, Rank
-from hushfleet.radio.sizes import frame_sizes
+from hushfleet.radio.session import Message, Rank
 from hushfleet.robot.arming import Answer, Clearance, Command, Team
+from hushfleet.robot.broadcaster import Broadcaster
 from hushfleet.robot.digests import difference
-from hushfleet.robot.limits import base_of
-from hushfleet.robot.member import BEACONS_MISSED, MOST_ASKED, Member, member_name
+from hushfleet.robot.member import BEACONS_MISSED, MOST_ASKED, member_name
 from hushfleet.robot.presence import AddressedCommand, Presence
 from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.stops import NO_STOPS
 
 LEAD_S = 1.5  # from the last robot's arming to step 0, on a fast link
 COMMAND_S = 1.0  # a command that the safety node has not taken by then is void
-MARGIN_S = 0.3  # a broadcast ends this long before its step does, to cross two cables and reach the agent
 
 
-class RobotRadio(Member):
+class RobotRadio(Broadcaster):
     """Nobody leads: the start is the latest arming plus a lead, and of two starts the earlier holds."""
 
     def __init__(
         self, scenario: Scenario, robot: int, key: bytes, link: LinkProfile, now: float, random: Random
     ) -> None:
         super().__init__(scenario, robot, key, link, now, random)
-        self._payloads = PayloadCodec(scenario)
-        self._step_s = base_of(scenario).step_s
-        self._slots = Slots(scenario)
         self._cleared = Clearance(False, None, NO_STOPS)
         self._armed_ms = 0
         self._command: Command | None = None
         self._commanded_at = self._twin_at = -math.inf
         self._answered: Answer | None = None
         self._owes_answer = False
-        self._unsent: tuple[int, bytes] | None = None  # a step and its payload
-        self._broadcasts: list[Broadcast] = []
 
     def team(self, now: float) -> Team:
         command = self._command if now - self._commanded_at < COMMAND_S else None
@@ -54,14 +44,6 @@ class RobotRadio(Member):
         if self._command and clearance.answer and clearance.answer.command == self._command.number:
             self._reply(now, clearance.answer)
         self._agree(now)
-
-    def broadcast(self, broadcast: Broadcast) -> None:
-        """Raises ValueError for one that no robot of this scenario could send."""
-        self._unsent = broadcast.step, self._payloads.encode(broadcast)
-
-    def take_broadcasts(self) -> list[Broadcast]:
-        taken, self._broadcasts = self._broadcasts, []
-        return taken
 
     def _refusal(self, now: float) -> Refusal | None:
         """Once the team has started, robots may be absent or differ, and the rest go on without them."""
@@ -103,11 +85,6 @@ class RobotRadio(Member):
             robot for robot in self._robots if robot in self.heard and not self.heard[robot].presence.armed_ms
         ]
 
-    def _slot(self, step_start: float, payload: bytes) -> float:
-        """All robots decide as a step begins, so on a modem each waits for its turn."""
-        seconds = sum(map(self._link.air_s, frame_sizes(len(payload), self._link.longest)))
-        return step_start + self._slots.start(self.number, seconds + MARGIN_S) if seconds else -math.inf
-
     def _own(self) -> Presence:
         """A stop is confirmed only once the safety node has it."""
         return Presence(self._digests, self._armed_ms, self._session.start_ms, self._cleared.stops)
@@ -124,27 +101,11 @@ class RobotRadio(Member):
         if_armed = bool(self._unarmed()) and not (self._doubted or super()._lacking(now))
         return super()._presence_to_send(now)._replace(answer=answer, asks_if_armed=if_armed)
 
-    def _next_broadcast(self, now: float) -> list[bytes]:
-        if self._unsent and (start := self._session.start) is not None:
-            step, payload = self._unsent
-            if now > start + (step + STEPS_LATE) * self._step_s:  # the duty limit held it up
-                self._unsent = None
-            elif now >= self._slot(start + step * self._step_s, payload):
-                self._unsent = None
-                return self._session.seal_broadcast(step, payload)
-        return []
-
     def _on_message(self, now: float, message: Message) -> None:
         if message.kind == Kind.COMMAND and message.sender == STATION and not message.late:
             self._on_command(now, AddressedCommand.unpack(message.body))
         else:
             super()._on_message(now, message)
-
-    def _on_broadcast(self, now: float, message: Message) -> None:
-        if not (broadcast := self._payloads.decode(message.body, message.sender, message.step)):
-            raise BadFrameError(Fault.MALFORMED)
-        self._broadcasts.append(broadcast)
-        super()._on_broadcast(now, message)
 
     def _on_command(self, now: float, addressed: AddressedCommand) -> None:
         digests, command, robots = addressed

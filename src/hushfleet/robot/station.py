@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.radio.frames import STATION, Kind
@@ -13,7 +13,8 @@ from hushfleet.radio.link_profile import LinkProfile
 from hushfleet.radio.session import Rank
 from hushfleet.robot import stops
 from hushfleet.robot.arming import Command
-from hushfleet.robot.member import Member, member_name
+from hushfleet.robot.broadcaster import Broadcaster
+from hushfleet.robot.member import member_name
 from hushfleet.robot.presence import COMMAND_NUMBERS, AddressedCommand, Presence
 
 TRIES = 14  # at 30% loss each way, one robot in ten thousand answers none
@@ -37,6 +38,11 @@ _OVERRULED = {
 }
 
 
+class Mission(NamedTuple):
+    session: int
+    start_ms: int
+
+
 @dataclass(eq=False)
 class Request:
     verb: Verb
@@ -52,7 +58,7 @@ class Request:
             self.outcomes[robot] = failure
 
 
-class Station(Member):
+class Station(Broadcaster):
     def __init__(self, scenario: Scenario, key: bytes, link: LinkProfile, now: float, random: Random) -> None:
         super().__init__(scenario, STATION, key, link, now, random)
         self._requests: list[Request] = []
@@ -79,6 +85,14 @@ class Station(Member):
         if verb != Verb.STOP:
             self._hello.restart(now + (0 if self.absent(now) else 3 * self._repeat_s))
         return request
+
+    @property
+    def mission(self) -> Mission | None:
+        return Mission(self._session.id, self._session.start_ms) if self._session.start_ms else None
+
+    def steps_at(self, now: float) -> float | None:
+        """As a `StepClock`."""
+        return None if (start := self._session.start) is None else (now - start) / self._step_s
 
     def status(self, now: float) -> dict[str, Any]:
         """What was last heard. Asking costs the radio nothing."""

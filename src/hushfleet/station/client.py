@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
@@ -38,6 +39,14 @@ def the_station(port: int | None = None) -> Address:
     if len(meant) > 1:
         raise InputError(f"{len(meant)} stations are running; choose with --port from {_listed(meant)}")
     return meant[0]
+
+
+def stop_all(port: int | None) -> dict[str, Any]:
+    """A stop is never refused as ambiguous: every station gets it, at once. The worst answer is returned."""
+    meant = sorted(stations_meant(port), key=lambda station: station.simulated)
+    with ThreadPoolExecutor(len(meant)) as pool:
+        answers = list(pool.map(lambda station: ask(station, "POST", "fleet/stop"), meant))
+    return min(answers, key=lambda answer: answer["ok"])
 
 
 def ask(station: Address, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -42,14 +42,17 @@ def ros_domain() -> str:
     return os.environ.get("ROS_DOMAIN_ID") or "0"
 
 
+def require_only_real_station() -> None:
+    if any(not other.simulated and other.domain == ros_domain() for other in running_stations()):
+        raise InputError(
+            f"a station already runs on this machine with ROS_DOMAIN_ID={ros_domain()}; use it, or end it"
+        )
+
+
 @contextmanager
 def announced(address: Address) -> Iterator[None]:
-    if not address.simulated and any(
-        not other.simulated and other.domain == address.domain for other in running_stations()
-    ):
-        raise InputError(
-            f"a station already runs on this machine with ROS_DOMAIN_ID={address.domain}; use it, or end it"
-        )
+    if not address.simulated:
+        require_only_real_station()
     path = _folder() / f"{_network()}-{address.port}.json"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

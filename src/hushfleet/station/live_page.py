@@ -38,8 +38,8 @@ def site_of(operations: Operations) -> dict[str, Any]:
 
 
 def _map(floor: Floor, places: Places) -> dict[str, Any]:
-    roadmap, grid = floor.roadmap, floor.roadmap.grid
-    lanes = None if grid else Lanes(roadmap.xy, lane_ends(roadmap))
+    roadmap, grid = floor.roadmap, floor.roadmap.grid or floor.roadmap.walls
+    lanes = None if roadmap.grid else Lanes(roadmap.xy, lane_ends(roadmap))
     viewport = Viewport.around(grid, lanes, roadmap.xy, floor.body)
 
     def drawn(points: np.ndarray) -> list[Any]:
@@ -51,7 +51,7 @@ def _map(floor: Floor, places: Places) -> dict[str, Any]:
         "colours": symbols.page_colours(),
         "obstacle": symbols.page_symbol(Item.OBSTACLE),
         "walls": walls,
-        "cell": grid.resolution if grid else floor.body,
+        "cell": roadmap.grid.resolution if roadmap.grid else floor.body,
         "lanes": drawn(lanes.ends) if lanes else [],
         "points": drawn(roadmap.xy),
         "metres": roadmap.xy.round(3).tolist(),

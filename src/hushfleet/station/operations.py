@@ -70,7 +70,7 @@ class Operations:
         robots = range(len(self.names)) if name is None else [self._robot(name)]
         latest = self._latest
         return {
-            "ok": True,
+            **self._described(Outcome([], {})),
             "step": status.step,
             "emergency_stop": status.emergency_stop,
             "unconfirmed": [self.names[robot] for robot in status.unconfirmed],

@@ -14,7 +14,7 @@ from threading import Thread
 from waitress import create_server, wasyncore
 
 from hushfleet.errors import InputError
-from hushfleet.station.discovery import LOCALHOST, Address, announced, ros_domain
+from hushfleet.station.discovery import LOCALHOST, Address, announced, require_only_real_station, ros_domain
 from hushfleet.station.operations import Operations
 from hushfleet.station.web_app import MOST_WAITING, web_app
 
@@ -83,6 +83,12 @@ def say_where(address: Address) -> None:
         else f"{address.url}; `hushfleet page` prints a link that opens it"
     )
     print(f"hushfleet: the live page is at {where}", file=sys.stderr, flush=True)
+
+
+def require_room(port: int | None) -> None:
+    """Refuse a real station that could not serve, before anything is started."""
+    require_only_real_station()
+    _listening(port, USUAL_PORT).close()
 
 
 def _listening(port: int | None, usual: int) -> socket.socket:

@@ -1,7 +1,10 @@
-"""The station node: the fleet's `arm`, `estop` and `release_estop`, on the operator's computer."""
+"""The station node, on the operator's computer: arming and the stop, orders, the live page and the map."""
 
+import threading
 import time
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from random import SystemRandom
 from typing import Any
 
@@ -10,24 +13,34 @@ from rclpy.task import Future
 from std_srvs.srv import SetBool, Trigger
 
 from hushfleet.agents.roles import robot_names
-from hushfleet.errors import InputError
+from hushfleet.bags import views
+from hushfleet.messages import topics as run_topics
+from hushfleet.messages.cdr import encode
 from hushfleet.radio.frames import STATION
 from hushfleet.robot import topics
 from hushfleet.robot.member import member_name
 from hushfleet.robot.station import Request, Station, Verb
+from hushfleet.station.radio_fleet import Radio, RadioFleet
+from hushfleet.station.server import kept_token, new_token
+from hushfleet.worlds.warehouse.floor import floor_of
+from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 from hushfleet_ros import onboard
-from hushfleet_ros.graph import robot_number
+from hushfleet_ros.fleet_node import latest
 from hushfleet_ros.link_node import POLL_S, LinkNode
-from hushfleet_ros.station_socket import StationServer
+from hushfleet_ros.nodes.orders import operated
+from hushfleet_ros.station_log import StationLog
 
+ANY_PORT = -1
 _DONE = {Verb.ARM: "armed", Verb.DISARM: "disarmed", Verb.STOP: "stopped", Verb.RELEASE: "released"}
 
 
 class StationNode(LinkNode):
-    def __init__(self) -> None:
+    def __init__(self, simulated_key: bytes = b"") -> None:
         super().__init__("station")
-        self._scenario, key = self.scenario(), self.fleet_key()
-        self._server = StationServer(self._on_request)
+        self._scenario, key = self.scenario(), simulated_key or self.fleet_key()
+        port = self.setting(
+            "port", ANY_PORT, "Of the live page, on localhost; -1 for the usual one if it is free"
+        )
         self._stop_file = onboard.StopKeeper(self, STATION, "station")
         link = self.open_link(self._scenario, self.get_namespace())
         self._station = Station(self._scenario, key, link.profile, time.monotonic(), SystemRandom())
@@ -43,8 +56,39 @@ class StationNode(LinkNode):
         self.create_service(Trigger, topics.RELEASE, partial(self._on_release, None), callback_group=waiting)
         onboard.listen_to_estop(self, topics.ESTOP, lambda: self._request(Verb.STOP))
         onboard.every(self, 5 * POLL_S, self._tick)
+
+        usual = Path(self.get_parameter("stop_file").value).with_name("orders.db")
+        state_file = Path(
+            self.setting("state_file", str(usual), "Where orders are kept; the token is beside it")
+        )
+        radio = Radio(self._station, link, self.lock)
+        self._fleet = RadioFleet(self._scenario, radio, None if simulated_key else state_file)
+        self._log = StationLog(self, self._fleet)
+        if not simulated_key and isinstance(self._scenario, WarehouseScenario):  # a simulation has its own
+            self._publish_map(self._scenario)
+        token = new_token() if simulated_key else kept_token(state_file.with_name("token"))
+        self._ending = ExitStack()
+        self._ending.enter_context(
+            operated(self._fleet, self.get_namespace(), token, None if port == ANY_PORT else port)
+        )
         self.run(self._station, link)
-        self._server.start()
+        self._planning = threading.Thread(target=self._plan, daemon=True)
+        self._planning.start()
+
+    def _publish_map(self, scenario: WarehouseScenario) -> None:
+        roadmap = floor_of(scenario).roadmap
+        self.advertise(views.MarkerArray, run_topics.LANES, latest()).publish(encode(views.lanes(roadmap)))
+        if walls := roadmap.walls or roadmap.grid:
+            map_publisher = self.advertise(views.OccupancyGrid, run_topics.MAP, latest())
+            map_publisher.publish(encode(views.occupancy(walls, 0)))
+
+    def _plan(self) -> None:
+        """On a thread of its own, so that neither the link nor a stop waits for a plan."""
+        try:
+            while not self._closing.wait(POLL_S):
+                self._log.publish(self._fleet.work())
+        except Exception as error:
+            self._failure = error
 
     def after_frame(self, now: float) -> None:
         self._stop_file.keep(self._station.latch.stops)
@@ -71,26 +115,6 @@ class StationNode(LinkNode):
         self, robot: int | None, _: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
         return await self._outcome(Verb.RELEASE, robot, response)
-
-    def _on_request(self, verb: str, name: str | None) -> dict[str, Any]:
-        """From `hushfleet fleet`, on a thread of its own."""
-        robot = None if name is None else robot_number(self._scenario, name)
-        if verb != "status" and verb not in Verb:
-            raise InputError(f"the station knows no `{verb[:20]}`")
-        outcomes: dict[str, str] = {}
-        if verb != "status":
-            request = self._request(Verb(verb), robot)
-            while request.waiting:
-                time.sleep(POLL_S)
-            with self.lock:
-                outcomes = {member_name(each): why for each, why in sorted(request.outcomes.items())}
-        with self.lock:
-            status = self._station.status(time.monotonic())
-        if name and verb == "status":
-            status["robots"] = {name: status["robots"][name]}
-        failures = {each: why for each, why in outcomes.items() if why}
-        done = [each for each in outcomes if each not in failures]
-        return {"ok": not failures, "done": done, "failed": failures, **status, "link_fault": self._fault}
 
     def _tick(self) -> None:
         with self.lock:
@@ -119,6 +143,7 @@ class StationNode(LinkNode):
         return onboard.ERROR if stopped else level, "; ".join(filter(None, (self._news, message))), values
 
     def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._ending.close()
         super().close()
+        self._planning.join()
+        self._fleet.close()
