@@ -13,7 +13,6 @@ from hushfleet.robot import ros_messages
 from hushfleet.robot.geometry import Pose, Velocity
 from hushfleet.sim.bases import SimulatedBases
 from hushfleet.sim.clocks import simulated_clocks
-from hushfleet_ros.interfaces import ensure_interfaces
 
 
 def test_each_contact_counts_once():
@@ -70,8 +69,8 @@ def test_a_base_on_a_charging_place_reports_a_rising_battery_and_the_others_a_fa
 
 @pytest.mark.skipif(find_spec("rclpy") is None, reason="ROS 2 is not installed")
 def test_the_nodes_of_a_real_robot_do_not_load_mujoco():
-    ensure_interfaces()
     modules = [f"hushfleet_ros.nodes.{name}" for name in ("agent", "driver", "safety", "radio", "planner")]
     modules += ["hushfleet.cli.robot", "hushfleet_ros.deployment"]
-    code = f"import sys, {', '.join(modules)}; sys.exit('mujoco' in sys.modules)"
+    code = "from hushfleet_ros.interfaces import ensure_interfaces; ensure_interfaces()\n"
+    code += f"import sys, {', '.join(modules)}; sys.exit('mujoco' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
