@@ -29,7 +29,7 @@ class ObstacleMemory:
                 if view.robots.get(vertex) != NO_VERTEX:
                     del self._still_for[vertex]
         if self._closed_since or believed:
-            clear = {view.vertex, *view.visible}.difference(view.closed, still)
+            clear = {view.vertex, *view.visible}.difference(view.closed, view.robots)
             for vertex in self._closed_since.keys() & clear:
                 self._forget(vertex)
             self.unreported |= clear.intersection(believed)

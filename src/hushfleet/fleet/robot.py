@@ -15,10 +15,12 @@ from hushfleet.fleet.repair import State
 from hushfleet.fleet.reporter import MOST_LAG, Reporter
 from hushfleet.fleet.right_of_way import RIVAL_REACH
 from hushfleet.fleet.route_follower import Manoeuvre, RouteFollower
+from hushfleet.fleet.stuck_wheels import StuckWheels
 from hushfleet.fleet.team_member import TeamMember
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Observation, View
+from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
@@ -58,6 +60,7 @@ class WarehouseRobot(Robot):
         self._obstacle_memory = ObstacleMemory(scenario.memory)
         self._reporter = Reporter(scenario, self._floor, index, self.plan_sync, self._obstacle_memory)
         self._random = np.random.default_rng([scenario.seed, _ROBOT_STREAM, index])
+        self._wheels = StuckWheels()
         self._episode = -1
         self._taken_up = self.plan_sync.common  # the last that the route and the obstacles were fitted to
         self._surprise = 0
@@ -99,7 +102,12 @@ class WarehouseRobot(Robot):
 
     def act(self) -> Decision:
         plan = self.plan_sync.plan
-        action = self._drive(self._obstacles())
+        actions = self._floor.actions
+        if self._wheels.rests(self.step, self.view):
+            self.follower.leave_blueprint()
+            action = actions.code(False, NO_SIGNAL)
+        elif actions.meaning(action := self._drive(self._obstacles()))[0]:
+            self._wheels.note_move(self.view)
         broadcast = None if self._silent else self._speak()
         # A robot that drives alone has a plan that nobody shares, and an id to match.
         return Decision(action, broadcast, float(self._surprise), plan.short_id if plan else self.index + 1)
@@ -164,7 +172,7 @@ class WarehouseRobot(Robot):
         return avoided - self.plan_sync.common.closed_until.keys() if avoided else avoided
 
     def _speak(self) -> Broadcast | None:
-        if (checkpoint := self.member.reports_for()) is None:
+        if (checkpoint := self.member.reports_for()) is None or self._wheels.is_stuck:
             return self.member.speak()
         agreed = self.member.state is State.SYNCED
         return self.member.speak(self._reporter.facts(self.situation(), checkpoint, agreed))
