@@ -59,6 +59,8 @@ class RadioFleet:
     """A `RunningFleet`. Call `work` several times a step. With no state file, its bases are simulated."""
 
     commands = tuple(map(str, Verb))
+    step: int  # of its last turn
+    _inbox: Inbox
 
     def __init__(self, scenario: Scenario, radio: Radio, state_file: Path | None) -> None:
         self.scenario, self.simulated = scenario, state_file is None
@@ -144,8 +146,8 @@ class RadioFleet:
     def _follow(self, mission: Mission | None) -> None:
         """Steps are counted anew when all robots have restarted."""
         self._mission, self._forecast = mission, Forecast.blank(self.scenario.agents)
-        self.step: int = -1
-        self._inbox: Inbox = Inbox(self.scenario, self.scenario.agents, self.simulated)
+        self.step = -1
+        self._inbox = Inbox(self.scenario, self.scenario.agents, self.simulated)
 
     def _take_turn(self, step: int) -> Broadcast | None:
         try:
