@@ -19,7 +19,6 @@ TwistStamped = ros.geometry_msgs__msg__TwistStamped
 Odometry = ros.nav_msgs__msg__Odometry
 BatteryState = ros.sensor_msgs__msg__BatteryState
 LaserScan = ros.sensor_msgs__msg__LaserScan
-BatteryState = ros.sensor_msgs__msg__BatteryState
 Bool = ros.std_msgs__msg__Bool
 Empty = ros.std_msgs__msg__Empty
 TFMessage = ros.tf2_msgs__msg__TFMessage

@@ -15,7 +15,6 @@ TF = "tf"
 TF_STATIC = "tf_static"
 BATTERY = "battery_state"
 NOMOTION_UPDATE = "request_nomotion_update"
-BATTERY = "battery_state"
 BASE_NAMES = (BATTERY, CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
 
 # Between a robot's nodes, and for its operator
