@@ -53,6 +53,13 @@ def stamp_clock(node: Node) -> Callable[[], float]:
     return lambda: node.get_clock().now().nanoseconds / 1e9
 
 
+def listen_to_odometry(node: FleetNode, take: Taking[Pose]) -> None:
+    def on_odometry(message: ros_messages.Odometry) -> None:
+        take(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
+
+    node.listen(ros_messages.Odometry, topics.ODOM, on_odometry, NEWEST)
+
+
 def listen_to_sensors(node: FleetNode, take_pose: Taking[Pose], take_scan: Taking[Scan]) -> None:
     def on_pose(message: ros_messages.AmclPose | ros_messages.PoseStamped) -> None:
         take_pose(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message))

@@ -4,19 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from robot.making import run_for, run_until, scenario, team_of
+from robot.making import Onlooker, hall, run_for, run_until, scenario, team_of
 
-from hushfleet.config.scenario import Base
-from hushfleet.robot.geometry import BEARINGS, Pose, Scan, Velocity
-from hushfleet.robot.limits import headroom
-from hushfleet.robot.perception import sightings
-from hushfleet.robot.ray_casting import Walls
-from hushfleet.robot.scan_filter import ScanFilter
-from hushfleet.robot.world_adapter import Measurement
+from hushfleet.config.base import Base
+from hushfleet.robot.geometry import BEARINGS, Scan, Velocity
+from hushfleet.robot.sightings import sightings
 from hushfleet.sim.base_loop import BaseLoop
 from hushfleet.worlds.warehouse.floor import floor_of
 
-HALL = "\n".join(["#" * 32, *["#" + "." * 30 + "#"] * 30, "#" * 32]) + "\n"  # 15 m across
+HALL = hall(30)  # 15 m across
 FRONT = np.cos(BEARINGS) > 0.5
 DRUM = [{"kind": "wall", "step": 0, "cells": [[16, 15]]}]
 
@@ -99,7 +95,11 @@ def test_gaps_halt_nobody_on_a_real_map(laser, shared_data):
     keys = {"starts": None, "goals": None, "lifelong": True, "perturbations": [], "steps": 8, "agents": 3}
     team = BaseLoop(scenario(map=str(shared_data / "ros-maps/nav2_depot/depot.yaml"), **keys))
     gapped, starts = fit(team, laser), [body.pose.point for body in team.bases.bodies]
-    filters = [part.scan_filter for onboard in team.onboards for part in (onboard.safety, onboard.driver)]
+    filters = [
+        part.surroundings.scan_filter
+        for onboard in team.onboards
+        for part in (onboard.safety, onboard.driver)
+    ]
     while not team.bases.over:
         team.tick()
         assert not any(each.blind_degrees for each in filters)
@@ -114,9 +114,10 @@ def test_a_drum_that_was_seen_before_the_laser_failed_is_not_hit(laser, alone):
     if alone:
         ram(team)
     start = body.pose.x
-    fit(team, laser, np.nan, failed=lambda: body.pose.x > start + 0.2)
-    run_for(team, 25)
-    assert body.pose.x > start + 0.2 and team.bases.metrics.least_gap_m > 0.01
+    run_until(team, lambda: body.pose.x > start + 0.2)
+    fit(team, laser, np.nan)
+    run_for(team, 15)
+    assert team.bases.metrics.least_gap_m > 0.01
 
 
 @pytest.mark.parametrize("laser", [lds_01, lds_02])
@@ -131,42 +132,41 @@ def test_a_drum_that_turns_into_a_blind_front_is_not_hit(laser):
 @pytest.mark.parametrize("laser", [lds_01, lds_02])
 def test_bearings_that_missed_a_wall_stay_blind_until_they_return(laser):
     team = team_of([[2, 15]], [[19, 15]], map=HALL)
-    body, scans = team.bases.bodies[0], ScanFilter(Walls(team.bases.grid))
+    body, onlooker = team.bases.bodies[0], Onlooker(grid=team.bases.grid)
 
     def forward(yaw, failed):
         body.pose = body.pose._replace(yaw=yaw)
         scan = team.bases.scan(0)
         scan = laser(scan._replace(ranges=np.where(FRONT & failed, np.nan, scan.ranges)))
-        return headroom(scans.filter(scan, body.pose.then(Pose(*Base().laser))), Base()).forward
+        return onlooker.ways(scan, body.pose)[0]
 
-    assert forward(0.0, False) > 0.22
+    assert forward(0.0, False) == 1
     assert [forward(math.pi, True) for _ in range(5)] == [0] * 5
     assert forward(0.0, True) == 0
     forward(math.pi, False)
-    assert forward(0.0, False) > 0.22
+    assert forward(0.0, False) == 1
 
 
 def filtered(ranges, first=0.0):
     scan = Scan(np.array(ranges, np.float32), first, math.tau / 360, 0.12, 3.5)
-    return headroom(ScanFilter(Walls(None)).filter(scan, Pose(0.0, 0.0, 0.0)), Base())
+    return Onlooker().ways(scan)
 
 
 def test_neighbouring_rays_tell_too_close_from_no_return():
-    assert filtered([0] * 30 + [0.13] + [2] * 298 + [0.13] + [0] * 30).forward == 0
-    assert filtered([0] * 30 + [2] * 300 + [0] * 30).forward > 0.22
-    assert filtered([np.nan] * 2 + [np.inf] * 357 + [np.nan]).forward > 0.22
-    assert filtered([np.nan] * 8 + [np.inf] * 352).forward == 0
+    assert filtered([0] * 30 + [0.13] + [2] * 298 + [0.13] + [0] * 30)[0] == 0
+    assert filtered([0] * 30 + [2] * 300 + [0] * 30)[0] == 1
+    assert filtered([np.nan] * 2 + [np.inf] * 357 + [np.nan])[0] == 1
+    assert filtered([np.nan] * 8 + [np.inf] * 352)[0] == 0
 
 
 def test_a_laser_that_sees_only_the_front_allows_no_reversing():
-    room = filtered([2] * 181, first=-math.pi / 2)
-    assert room.backward == 0 < room.forward
+    assert filtered([2] * 181, first=-math.pi / 2) == (1, 0)
 
 
 def test_cells_that_the_laser_is_blind_to_are_not_reported_open():
     team = team_of([[4, 3]], [[1, 1]])
     floor, pose = floor_of(team.scenario), team.bases.bodies[0].pose._replace(yaw=0.0)
     here, east, west = (floor.roadmap.nearest((pose.x + step, pose.y)) for step in (0, 0.5, -0.5))
-    scan = Scan(np.where(FRONT, np.nan, 3.0), 0.0, math.tau / 360, 0.12, 3.5)
-    seen = sightings(floor, Base(), here, 2, Measurement(pose, pose, scan.hits(pose), scan.blind(pose)))
+    scan = Scan(np.where(FRONT, np.nan, np.inf), 0.0, math.tau / 360, 0.12, 3.5)
+    seen = sightings(floor, Base(), here, 2, Onlooker().look(scan, pose), {})
     assert west in seen and east not in seen

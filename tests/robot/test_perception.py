@@ -2,22 +2,19 @@
 
 import numpy as np
 import pytest
-from robot.making import scenario
+from robot.making import Onlooker, scenario
 
 from hushfleet import load_scenario
-from hushfleet.robot.geometry import Pose
-from hushfleet.robot.world_adapter import Measurement, make_adapter
+from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.sim.bases import SimulatedBases
 from hushfleet.sim.simulation import Simulation
 from hushfleet.worlds.warehouse.floor import floor_of
 
 
 def observed(mission, bases, robot):
-    pose = bases.bodies[robot].pose
-    laser, adapter = pose.then(Pose(*mission.base.laser)), make_adapter(mission, robot)
-    return adapter.observe(
-        0, adapter.start_place(pose), Measurement(pose, laser, bases.scan(robot).hits(laser)), None
-    )
+    pose, adapter = bases.bodies[robot].pose, make_adapter(mission, robot)
+    measurement = Onlooker(mission.base, adapter.walls()).look(bases.scan(robot), pose)
+    return adapter.observe(0, adapter.start_place(pose), measurement, None)
 
 
 @pytest.mark.parametrize("laser", [(-0.032, 0, 0), (-0.04, 0, 1.571)])

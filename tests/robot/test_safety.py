@@ -3,13 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from robot.making import run_for, run_until, scenario, team_of
+from robot.making import Onlooker, run_for, run_until, scenario, team_of
 
 from hushfleet import shipped
-from hushfleet.config.scenario import Base
 from hushfleet.robot.digests import difference, digests_of
 from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity
-from hushfleet.robot.limits import headroom
 from hushfleet.robot.refusal import Cause
 from hushfleet.robot.safety import DISARMED, Safety
 from hushfleet.robot.watchdog import Watchdog
@@ -34,6 +32,7 @@ def nothing(*_):
         ("on_heartbeat", nothing, "the agent's heartbeat is stale"),
         ("on_command", nothing, "the command is stale"),
         ("on_pose", nothing, "the pose is stale"),
+        ("on_odometry", nothing, "the odometry is stale"),
         ("on_scan", nothing, "the scan is stale"),
         ("on_pose", lambda real, now, stamp, pose: real(now, 1.0, pose), "the pose is stale"),
         ("on_pose", lambda real, now, stamp, pose: real(now, stamp - 30, pose), "stamps are too old"),
@@ -125,20 +124,24 @@ def test_two_bases_told_to_ram_each_other_stop_short(way):
 
 
 def test_headroom_reads_special_ranges_as_rep_117_has_them():
+    onlooker = Onlooker()
+
     def room(ranges, increment=math.tau / 360, first=0.0):
-        return headroom(Scan(np.array(ranges, np.float32), first, increment, 0.12, 3.5), Base())
+        return onlooker.ways(Scan(np.array(ranges, np.float32), first, increment, 0.12, 3.5))
 
     clear = [np.inf] * 359
-    assert min(room([np.inf, *clear])) > 1
-    assert room([-np.inf, *clear]).forward == 0 < room([-np.inf, *clear]).backward
-    assert room([0.0] * 360) == room([]) == room([2.0] * 360, increment=0.0) == (0, 0)
-    assert room([2.0] * 180, first=-math.pi / 2).backward == 0 < room([2.0] * 180, first=-math.pi / 2).forward
+    assert room([np.inf, *clear]) == (1, 1)
+    assert room([-np.inf, *clear]) == (0, 1)
+    assert room([0.0] * 8 + clear[7:]) == (0, 1)
+    assert room([]) == room([2.0] * 360, increment=0.0) == (0, 0)
+    assert room([2.0] * 180, first=-math.pi / 2) == (1, 0)
 
 
 def test_a_robot_starts_disarmed_and_ignores_commands():
     safety, team = Safety(scenario(), 0), team_of([[3, 3]], [[1, 1]])
     safety.on_heartbeat(1.0)
     safety.on_team(1.0, BaseLoop(scenario()).onboards[0].radio.team(1.0))
+    safety.on_odometry(1.0, 1.0, Pose(0.0, 0.0, 0.0))
     safety.on_pose(1.0, 1.0, Pose(0.0, 0.0, 0.0))
     safety.on_scan(1.0, 1.0, team.bases.scan(0))
     safety.on_command(1.0, Velocity(0.1, 0.1))

@@ -16,7 +16,7 @@ from hushfleet.sim.clocks import simulated_clocks
 
 
 def test_each_contact_counts_once():
-    bases = SimulatedBases(scenario(starts=[[1, 1], [3, 1], [1, 7], [8, 7]], steps=3, perturbations=[]))
+    bases = SimulatedBases(scenario(starts=[[1, 1], [3, 1], [1, 7], [8, 7]], steps=4, perturbations=[]))
     bases.start(0.0)
     for body, yaw, speed in zip(bases.bodies, (0, 0, -math.pi / 2), (0.1, 0, 0.05), strict=False):
         body.pose = body.pose._replace(yaw=yaw)
@@ -31,7 +31,7 @@ def test_an_obstacle_never_appears_on_a_base_and_can_go_again():
     changes = [{"kind": "wall", "step": 2, "cells": [[2, 1]]}, {"kind": "open", "step": 6, "cells": [[2, 1]]}]
     team = team_of([[1, 1]], [[7, 1]], perturbations=changes, steps=8)
     shown = [len(turn.step.scene.item_kinds) for turn in team.turns()]
-    assert shown == [0, 0, 0, 1, 1, 1, 0, 0]
+    assert shown == [0, 0, 0, 0, 1, 1, 0, 0]
     assert team.bases.metrics.collisions == 0
 
 

@@ -37,7 +37,7 @@ def test_the_same_on_a_real_map(shared_data, tmp_path):
 
 
 def test_a_team_that_nothing_surprises_is_silent_and_keeps_to_its_limits():
-    team, commands = BaseLoop(scenario(perturbations=[], steps=11)), []
+    team, commands = BaseLoop(scenario(perturbations=[], steps=13, base__faults={})), []
     broadcasts = []
     while not team.bases.over:
         if turn := team.tick():
@@ -58,8 +58,8 @@ def test_a_team_that_cannot_arm_ends_with_the_reason():
 def test_a_robot_that_runs_late_says_so():
     team = BaseLoop(scenario(perturbations=[], steps=30, base__faults={"slow": 0.6}))
     late = int(np.argmin([body.vigour for body in team.bases.bodies]))
-    turn = next(turn for turn in team.turns() if any(len(sent.report.place) for sent in turn.broadcasts))
-    assert late in [sent.sender for sent in turn.broadcasts if len(sent.report.place)]
+    reports = (sent for turn in team.turns() for sent in turn.broadcasts)
+    assert next(sent.sender for sent in reports if len(sent.report.place) or len(sent.report.lag)) == late
     finish(team)
 
 
@@ -148,7 +148,7 @@ def test_bases_cover_spreads_landmarks(policy):
         ("taxi", {"base": {}}, "use the world warehouse or spread"),
         ("spread", {"base": {}}, "set steps=25"),
         ("turtlebots", {"base.radius": 0.17}, "cell_size: .* make it 0.54"),
-        ("turtlebots", {"base.step_s": 1}, "base.step_s: .* about 3.5"),
+        ("turtlebots", {"base.step_s": 1}, "base.step_s: .* 2.5 or more"),
         ("turtlebots", {"rate": 2}, "remove `rate`"),
         ("turtlebots", {"base.max_sped": 2}, "did you mean `max_speed`"),
         ("turtlebots", {"perturbations": [{"kind": "start", "k": 1}]}, "cannot happen to bases"),

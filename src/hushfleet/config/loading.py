@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hushfleet import shipped
-from hushfleet.config.registry import world_type
+from hushfleet.config.registry import paced, world_type
 from hushfleet.config.scenario import FORMAT_VERSION, Scenario
 from hushfleet.config.settings import check, suggestion
 from hushfleet.errors import InputError
@@ -73,7 +73,7 @@ def scenario_from(values: dict[str, Any], source: str) -> Scenario:
     except InputError as error:
         raise InputError(f"{source}: world: {error}") from None
     world = values["world"] if ":" in values["world"] else values["world"].lower()
-    return check(kind, values | {"world": world}, source)
+    return paced(check(kind, values | {"world": world}, source))
 
 
 def scenario_text(scenario: Scenario) -> str:

@@ -81,6 +81,14 @@ def build(part: str, scenario: Any, *arguments: Any, goals: Any = None) -> Any:
     return resolve_name(getattr(parts, part))(scenario, *arguments, **handed)
 
 
+def paced[Keys](scenario: Keys) -> Keys:
+    """With the step that suits the bases' moves, unless the scenario gives one."""
+    keys: Any = scenario
+    if keys.base and "step_s" not in keys.base.model_fields_set and (adapter := parts_of(keys.world).adapter):
+        return resolve_name(adapter).paced(scenario)
+    return scenario
+
+
 def worlds_with(part: str) -> list[str]:
     return [name for name, parts in WORLDS.items() if getattr(parts, part)]
 

@@ -7,13 +7,12 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.messages.belief import Belief, Blueprint
 from hushfleet.messages.records import Action, Observation
 from hushfleet.robot.controller import Controller
-from hushfleet.robot.geometry import STOP, Point, Pose, Scan, Velocity, all_finite
-from hushfleet.robot.limits import Headroom, headroom, limited
+from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity, all_finite
+from hushfleet.robot.limits import limited
 from hushfleet.robot.pose_source import PoseSource
-from hushfleet.robot.ray_casting import Walls
 from hushfleet.robot.refusal import Cause, Refusal
-from hushfleet.robot.scan_filter import ScanFilter
 from hushfleet.robot.step_clock import StepClock
+from hushfleet.robot.surroundings import Surroundings, warm_up
 from hushfleet.robot.watchdog import Clock, Watchdog
 from hushfleet.robot.world_adapter import Measurement, make_adapter
 from hushfleet.worlds.base import IDLE
@@ -35,58 +34,59 @@ class BaseDriver:
         self._adapter = make_adapter(scenario, robot)
         self._base = self._adapter.base
         self._steps = scenario.steps
-        self._mount = Pose(*self._base.laser)
         self._watchdog = Watchdog(("scan",), self._base.timeout, stamp_clock)
-        self.scan_filter = ScanFilter(Walls(self._adapter.walls()))
+        self.surroundings = Surroundings(self._base, self._adapter.walls(), poses)
         self._poses, self._clock = poses, clock
-        self._jumps = poses.jumps
+        self._jumps = 0
         self._controller: Controller | None = None
-        self._scan: tuple[float, Scan] | None = None
         self._measurement: Measurement | None = None
-        self._room = Headroom()
         self._armed = False
-        self._place: Point | None = None  # of the observation that awaits its action
+        self._awaits_action = False
         self._last_action = IDLE
-        self._blueprint: Blueprint | None = None
+        self._blueprints: list[Blueprint] = []  # the newest may not be in force yet
         self._in_force = 0  # the short id of the blueprint that the robot last acted on
         self._command, self._commanded_at = STOP, -math.inf
         self.step = -1
+        warm_up(self._base)
+
+    @property
+    def pose(self) -> Pose | None:
+        """In the map frame, as of the last tick."""
+        return self._measurement and self._measurement.pose
 
     def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
         if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
-            # It is placed at the next tick, when odometry has caught up with its stamp.
-            self._scan = stamp, scan
+            self.surroundings.on_scan(stamp, scan)
 
     def on_clearance(self, armed: bool) -> None:
         """From the safety node: whether the robot may move."""
         if not armed:
-            self._controller = self._place = None
+            self._controller = None
         self._armed = armed
 
     def on_belief(self, belief: Belief) -> None:
-        self._blueprint = belief.blueprint
+        self._blueprints = [*self._blueprints[-1:], belief.blueprint]
 
     def on_action(self, action: Action) -> None:
-        self._notice_jump()
         valid = IDLE <= action.action < self._adapter.world.action_count
-        if valid and action.step == self.step and self._controller and self._place:
-            self._controller.send(self._place, *self._adapter.order(action.action))
-            self._last_action, self._in_force, self._place = action.action, action.blueprint, None
+        if valid and action.step == self.step and self._controller and self._awaits_action:
+            self._controller.send(self._adapter.order(action.action))
+            self._last_action, self._in_force, self._awaits_action = action.action, action.blueprint, False
 
     def tick(self, now: float) -> tuple[Velocity | None, Observation | None]:
         """The command, and the observation if a step begins. After a refusal's zero, there is neither."""
         seconds, self._commanded_at = min(now - self._commanded_at, self._base.timeout), now
-        self._notice_jump()
         measurement = self._look(now)
         if measurement is None:
             moving, self._command = self._command != STOP, STOP
             return STOP if moving else None, None
-        observation = self._begin_step(now, measurement) if self._armed else None
-        wanted = (
-            self._controller.steer(now, measurement.pose, measurement.hits, self._room)
-            if self._controller
-            else STOP
-        )
+        wanted, observation, steps = STOP, None, self._clock.steps_at(now)
+        if self._armed and steps is not None:
+            observation = self._begin_step(steps, measurement)
+        if self._controller and steps is not None:
+            # Until the agent answers, the last order's time is up.
+            left_s = 0.0 if self._awaits_action else max(self.step + 1 - steps, 0.0) * self._base.step_s
+            wanted = self._controller.steer(now, left_s, measurement, self.surroundings.headroom)
         self._command = limited(wanted, self._command, seconds, self._base)
         return self._command, observation
 
@@ -94,47 +94,34 @@ class BaseDriver:
         """Why the driver gives no command."""
         if fault := self._poses.fault(now) or self._watchdog.fault(now):
             return fault
-        if (pose := self._poses.pose()) is None:
+        if self._measurement is None:
             return Refusal(Cause.NO_INPUT, "no pose yet")
-        if self._controller is None and self._adapter.start_place(pose) is None:
+        if self._controller is None and self._adapter.start_place(pose := self._measurement.pose) is None:
             return Refusal(
                 Cause.OFF_THE_ROADMAP,
                 f"({pose.x:.2f}, {pose.y:.2f}) is not near a place to start from; move the robot",
             )
         return None
 
-    def _notice_jump(self) -> None:
-        if self._jumps != self._poses.jumps:
-            self._jumps = self._poses.jumps
-            self._controller = self._place = self._measurement = None
-
     def _look(self, now: float) -> Measurement | None:
-        if self.refusal(now) or (pose := self._poses.pose()) is None:
-            return None
-        if self._scan:
-            stamp, scan = self._scan
-            laser = (self._poses.pose(stamp) or pose).then(self._mount)
-            scan = self.scan_filter.filter(scan, laser)
-            self._scan, self._room = None, headroom(scan, self._base)
-            self._measurement = Measurement(pose, laser, scan.hits(laser), scan.blind(laser))
-        return self._measurement and self._measurement._replace(pose=pose)
+        self._measurement = self.surroundings.measure()
+        if self._jumps != self.surroundings.jumps or (self._controller and self._controller.is_lost):
+            self._jumps, self._controller = self.surroundings.jumps, None
+        return None if self.refusal(now) else self._measurement
 
-    def _begin_step(self, now: float, measurement: Measurement) -> Observation | None:
-        if (steps := self._clock.steps_at(now)) is None:
-            return None
-        whole, part = divmod(steps, 1)
-        step = int(whole)
-        if not self.step < step < self._steps or part > LATEST_START:
+    def _begin_step(self, steps: float, measurement: Measurement) -> Observation | None:
+        step = math.floor(steps)
+        if steps < self.step - LATEST_START:  # the team has taken up another's clock
+            self.step, self._blueprints = -1, []
+        if not self.step < step < self._steps or steps - step > LATEST_START:
             return None
         if self._controller is None:
-            start_place = self._adapter.start_place(measurement.pose)
+            start_place = self._adapter.free_place(measurement)
             assert start_place is not None
             self._controller = Controller(self._base, start_place, measurement.pose)
         last_action = self._last_action if step == self.step + 1 else IDLE
-        self.step, self._last_action, self._place = step, IDLE, self._controller.place(measurement.pose)
-        blueprint = (
-            self._blueprint if self._blueprint and self._blueprint.short_id == self._in_force else None
-        )
-        return replace(
-            self._adapter.observe(step, self._place, measurement, blueprint), last_action=last_action
-        )
+        self.step, self._last_action, self._awaits_action = step, IDLE, True
+        place = self._controller.place(measurement)
+        measurement = measurement._replace(blocked=self._controller.stopped)
+        blueprint = next((each for each in self._blueprints if each.short_id == self._in_force), None)
+        return replace(self._adapter.observe(step, place, measurement, blueprint), last_action=last_action)

@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hushfleet.kernels import inline_kernel, kernel
+
 Point = tuple[float, float]
 
 DEGREES = 360
 BEARINGS = np.arange(DEGREES) * math.tau / DEGREES
+RAYS = np.exp(1j * BEARINGS)
+NO_POINTS = np.empty(0, np.complex128)
 ALL_ROUND = 0.95 * math.tau
 STRAY_DEGREES = 2  # to each side; a gap no wider than this hides nothing that its neighbours would not show
 
@@ -36,12 +40,14 @@ class Pose(NamedTuple):
 
     def then(self, other: Pose) -> Pose:
         """The pose `other`, given in this one's frame, in the frame that this one is given in."""
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        x, y = self.x + cos * other.x - sin * other.y, self.y + sin * other.x + cos * other.y
-        return Pose(x, y, wrapped(self.yaw + other.yaw))
+        (x, y, yaw), (ahead, aside, turn) = self, other
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        return Pose(x + cos * ahead - sin * aside, y + sin * ahead + cos * aside, wrapped(yaw + turn))
 
     def inverse(self) -> Pose:
-        return Pose(0.0, 0.0, -self.yaw).then(Pose(-self.x, -self.y, 0.0))
+        x, y, yaw = self
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        return Pose(-cos * x - sin * y, sin * x - cos * y, wrapped(-yaw))
 
     def towards(self, other: Pose, share: float) -> Pose:
         x, y = self.x + share * (other.x - self.x), self.y + share * (other.y - self.y)
@@ -62,19 +68,49 @@ def all_finite(numbers: tuple[float, ...]) -> bool:
     return all(map(math.isfinite, numbers))
 
 
-def degree_of(angles: np.ndarray) -> np.ndarray:
+@inline_kernel
+def degree_of(angle: float) -> int:
     """The index of the nearest of `BEARINGS`."""
-    return np.rint(np.remainder(angles, math.tau) * DEGREES / math.tau).astype(np.intp) % DEGREES
+    return math.floor(angle * DEGREES / math.tau + 0.5) % DEGREES
 
 
+@inline_kernel
+def length(vector: complex) -> float:
+    """As `abs`, which takes several times as long to guard against overflow."""
+    return math.sqrt(vector.real**2 + vector.imag**2)
+
+
+@kernel
 def widened(marked: np.ndarray, degrees: int) -> np.ndarray:
     """The bearings within so many degrees of a marked one."""
-    ring = np.concatenate([marked[-degrees:], marked, marked[:degrees]])
-    return np.convolve(ring, np.ones(2 * degrees + 1), "valid") > 0
+    near, left = np.zeros(DEGREES, np.bool_), 0
+    for step in range(-degrees, DEGREES + degrees):
+        left = 2 * degrees + 1 if marked[step % DEGREES] else left - 1
+        if step >= degrees:
+            near[step - degrees] = left > 0
+    return near
 
 
-def narrowed(marked: np.ndarray, degrees: int) -> np.ndarray:
-    return ~widened(~marked, degrees)
+@kernel
+def _by_degree(readings: np.ndarray, first: float, increment: float, least: float, most: float) -> np.ndarray:
+    ranges = np.full(DEGREES, np.nan)
+    for ray in range(len(readings)):
+        if readings[ray] != 0 and not math.isnan(readings[ray]):
+            distance = math.inf if readings[ray] > most else max(readings[ray], least)
+            degree = degree_of(first + ray * increment)
+            if not ranges[degree] <= distance:
+                ranges[degree] = distance
+    known = np.empty(DEGREES, np.bool_)
+    for degree in range(DEGREES):
+        known[degree] = not math.isnan(ranges[degree])
+    far_from_known = widened(known, STRAY_DEGREES)
+    for degree in range(DEGREES):
+        far_from_known[degree] = not far_from_known[degree]
+    in_wide_gap = widened(far_from_known, STRAY_DEGREES)
+    for degree in range(DEGREES):
+        if not (known[degree] or in_wide_gap[degree]):
+            ranges[degree] = math.inf
+    return ranges
 
 
 class Scan(NamedTuple):
@@ -86,10 +122,6 @@ class Scan(NamedTuple):
     range_min: float
     range_max: float
     time_increment: float = 0.0  # seconds from one ray to the next
-
-    @property
-    def angles(self) -> np.ndarray:
-        return self.angle_min + self.angle_increment * np.arange(len(self.ranges))
 
     @property
     def span(self) -> float:
@@ -105,42 +137,16 @@ class Scan(NamedTuple):
         """Whether the laser cannot see all round, unlike an LDS-02, which only trims rays with no return."""
         if not 0 < self.span < ALL_ROUND:
             return False
-        centred = abs(self.angles[0] + self.angles[-1]) < 1.5 * abs(self.angle_increment)
-        return bool(np.isposinf(self.ranges).any() or (centred and self.span > math.pi / 4))
-
-    def distances(self) -> np.ndarray:
-        """Infinite where the way is clear, `range_min` where something is too close, and NaN where unknown.
-
-        An LDS-01 writes 0 both for too close and for no return, so that is unknown.
-        """
-        ranges = self.ranges.astype(np.float64)
-        ranges[ranges == 0] = np.nan
-        ranges[ranges > self.range_max] = np.inf
-        return np.maximum(ranges, self.range_min)
+        last = self.angle_min + (len(self.ranges) - 1) * self.angle_increment
+        centred = abs(self.angle_min + last) < 1.5 * abs(self.angle_increment)
+        return bool((self.ranges == np.inf).any() or (centred and self.span > math.pi / 4))
 
     def by_degree(self) -> np.ndarray:
-        """The least of the distances on each of `BEARINGS`. Those outside the scan's span are unknown."""
-        ranges = np.full(DEGREES, np.nan)
-        if not self.is_unreadable:
-            np.fmin.at(ranges, degree_of(self.angles), self.distances())
-        gap = np.isnan(ranges)
-        ranges[gap & ~widened(narrowed(gap, STRAY_DEGREES), STRAY_DEGREES)] = np.inf
-        return ranges
+        """The least distance on each of `BEARINGS`.
 
-    def blind(self, laser: Pose) -> np.ndarray:
-        """The directions in which nothing is known, as angles in the frame that the laser's pose is in."""
-        return BEARINGS[np.isnan(self.by_degree())] + laser.yaw
-
-    def hits(self, laser: Pose) -> np.ndarray:
-        """What the rays met, in their order, as complex numbers in the frame that the laser's pose is in."""
-        distances = self.distances()
-        met = np.isfinite(distances)
-        return laser.placed(distances[met] * np.exp(1j * self.angles[met]))
-
-
-def in_lane(hits: np.ndarray, start: Point, end: Point, half_width: float) -> np.ndarray:
-    """Which hits are in the way of a disc that slides from `start` to `end`."""
-    lane = complex(*end) - complex(*start)
-    length = abs(lane)
-    local = (hits - complex(*start)) * (length / lane if length else 1)
-    return (local.real > 0) & (abs(local - np.minimum(local.real, length)) < half_width)
+        It is infinite where the way is clear, and `range_min` where something is too close. It is NaN
+        outside the scan's span and at a 0, which an LDS-01 writes both for too close and for no return.
+        """
+        if self.is_unreadable:
+            return np.full(DEGREES, np.nan)
+        return _by_degree(self.ranges.astype(np.float64), *map(float, self[1:5]))

@@ -1,79 +1,171 @@
-"""Reading a laser scan: where robots are, and which vertices are open."""
+"""Telling the things in a laser scan apart: mapped walls, teammates, people who walk, and the rest.
 
+Points are complex numbers in the map frame. A scan's points come one for each degree, NaN without a return.
+"""
+
+import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from hushfleet.config.scenario import Base
-from hushfleet.maps import NO_VERTEX
-from hushfleet.robot.controller import MIN_HITS
-from hushfleet.robot.geometry import Point, Pose, in_lane
-from hushfleet.robot.world_adapter import Measurement
-from hushfleet.worlds.warehouse.floor import Floor
-from hushfleet.worlds.warehouse.rules import CLOSED, OPEN, ROBOT
+from hushfleet.config.base import Base
+from hushfleet.kernels import inline_kernel, kernel
+from hushfleet.robot.geometry import DEGREES, STRAY_DEGREES, degree_of, length
+from hushfleet.robot.scan_filter import is_near
+from hushfleet.robot.walls import Walls, wall_distance
 
-SURFACE_GAP_M = 0.1  # neighbouring hits that are farther apart lie on different things
+NOTHING, WALL, FOREIGN, ROBOT = range(4)  # what a ray has met
+ONE_DEGREE = math.tau / DEGREES
+SURFACE_GAP_M, SURFACE_GAP_RAD = (
+    0.06,
+    0.04,
+)  # neighbouring hits that are farther apart lie on different things
+WALL_M, WALL_RAD, WALL_MOST_M = 0.07, 0.02, 0.15  # a hit this near to a mapped wall is that wall
+LONE_HIT_M = 1.7  # nearer than this, even a laser's turret returns two rays
+MEDIAN_DEPTH = 0.87  # of its radius: how far the middle one of a circle's hits lies before its centre
+STILL_M = 0.07  # how far a thing that stands may seem to move
+SPEED_SPARE = 1.3  # a turret swings as its robot turns
+WALKER_HITS = 3
 
 
-def sightings(floor: Floor, base: Base, here: int, reach: int, measurement: Measurement) -> dict[int, int]:
-    """What is on each vertex in sight, nearest first. Hits are in the map frame, in the order of the rays.
+class Teammate(NamedTuple):
+    """How large a teammate looks and is, in metres."""
 
-    A vertex is taken if something is in the lane to it; mapped walls never are. What is wider than a base
-    closes the vertex. All else passes for a robot with no signal, until it has stood there for too long.
-    A vertex that the laser is blind to is not in sight.
+    widest: float  # that it can look
+    turret: float  # the radius of its largest part at a laser's height
+    reach: float  # from the middle of that to the farthest part of its body
+    radius: float
+    speed: float
+
+    @classmethod
+    def of(cls, base: Base) -> Teammate:
+        """Without an outline, anything from the whole body down to its laser may be all that shows."""
+        x, y, turret = max(base.outline or [(*base.laser[:2], base.radius)], key=lambda circle: circle[2])
+        if box := base.box:
+            reach = math.hypot(max(box.front - x, x - box.back), max(box.left - y, y - box.right))
+        else:
+            reach = base.radius + math.hypot(x, y)
+        return cls(2 * base.radius + base.margin, turret, reach, base.radius, base.max_speed)
+
+
+@inline_kernel
+def _joined(points: np.ndarray, before: int, after: int, origin: complex) -> bool:
+    return length(points[after] - points[before]) <= SURFACE_GAP_M + SURFACE_GAP_RAD * length(
+        points[after] - origin
+    )
+
+
+@inline_kernel
+def _surfaces(points: np.ndarray, origin: complex) -> tuple[np.ndarray, np.ndarray]:
+    """The degrees with a hit, starting at a break, and where in them each unbroken surface starts."""
+    met, count = np.empty(DEGREES, np.int64), 0
+    for degree in range(DEGREES):
+        if not math.isnan(points[degree].real):
+            met[count], count = degree, count + 1
+    first = 0
+    while first < count and _joined(points, met[(first - 1) % count], met[first], origin):
+        first += 1
+    order, starts, surfaces = np.empty(count, np.int64), np.empty(count + 1, np.int64), 0
+    for index in range(count):
+        order[index] = met[(first + index) % count]
+        if not index or not _joined(points, order[index - 1], order[index], origin):
+            starts[surfaces], surfaces = index, surfaces + 1
+    starts[surfaces] = count
+    return order, starts[: surfaces + 1]
+
+
+@inline_kernel
+def _could_be_robot(
+    points: np.ndarray, kinds: np.ndarray, surface: np.ndarray, origin: complex, widest: float
+) -> bool:
+    foreign = 0
+    for degree in surface:
+        foreign += kinds[degree] == FOREIGN
+        if length(points[degree] - points[surface[0]]) > widest:
+            return False
+    if len(surface) > 1:
+        return 2 * foreign > len(surface)
+    # A surface that is seen edge-on falls into lone hits too, but each has a nearer one beside it.
+    distance = length(points[surface[0]] - origin)
+    for step in range(-STRAY_DEGREES, STRAY_DEGREES + 1):
+        if length(points[(surface[0] + step) % DEGREES] - origin) < distance:
+            return False
+    return foreign > 0 and distance > LONE_HIT_M
+
+
+@kernel
+def classify(
+    walls: Walls, points: np.ndarray, origin: complex, blur: float, teammate: Teammate
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What each ray has met; and the centres and radii of discs that hold the bodies of likely teammates.
+
+    Whatever is not on the map and is no wider than a base passes for one. `blur` is the error in the yaw.
     """
-    _, laser, hits, blind = measurement
-    xy, half_width = floor.roadmap.xy, base.radius + base.margin
-    surface, widths = _surfaces(hits)
-    narrow = _could_be_robot(widths, base)[surface]
-    seen, frontier = {here: OPEN}, [here]
-    for _ in range(reach):
-        lanes = [(start, end) for start in frontier for end in floor.sight_lines[start].tolist()]
-        frontier = []
-        for start, end in lanes:
-            if end == NO_VERTEX or end in seen or _is_blind_to(tuple(xy[end]), base.radius, laser, blind):
-                continue
-            in_the_way = in_lane(hits, tuple(xy[start]), tuple(xy[end]), half_width)
-            in_front = surface[in_lane(hits, laser.point, tuple(xy[end]), base.margin / 2)]
-            taken = np.count_nonzero(in_the_way) >= MIN_HITS
-            if start != here and set(in_front).difference(surface[in_the_way] if taken else ()):
-                continue  # hidden, or mostly so
-            if taken:
-                seen[end] = ROBOT if narrow[in_the_way].mean() >= 0.5 else CLOSED
-            else:
-                seen[end] = OPEN
-                frontier.append(end)
-    del seen[here]
-    return seen
+    kinds = np.zeros(DEGREES, np.int64)
+    order, starts = _surfaces(points, origin)
+    for degree in order:
+        near = min(WALL_M + (WALL_RAD + blur) * length(points[degree] - origin), WALL_MOST_M)
+        kinds[degree] = WALL if wall_distance(walls, points[degree])[0] < near else FOREIGN
+    centres, radii, sizes = np.empty(len(starts), np.complex128), np.empty(len(starts)), np.empty_like(starts)
+    count = 0
+    for number in range(len(starts) - 1):
+        surface = order[starts[number] : starts[number + 1]]
+        if not _could_be_robot(points, kinds, surface, origin, teammate.widest):
+            continue
+        for degree in surface:
+            kinds[degree] = ROBOT
+        face = (points[surface[len(surface) // 2]] + points[surface[(len(surface) - 1) // 2]]) / 2 - origin
+        seen = min(
+            (length(points[surface[-1]] - points[surface[0]]) + ONE_DEGREE * length(face)) / 2,
+            teammate.turret,
+        )
+        centre = origin + face * (1 + MEDIAN_DEPTH * seen / length(face))
+        # Of the parts of one robot, such as a turret and the posts around it, the largest stands for it.
+        index = 0
+        while index < count and length(centres[index] - centre) > teammate.reach:
+            index += 1
+        if index == count or len(surface) > sizes[index]:
+            shown = seen / teammate.radius  # the more of a body shows, the less can stick out beyond it
+            centres[index], sizes[index] = centre, len(surface)
+            radii[index] = teammate.reach - shown * max(teammate.reach - teammate.radius, 0.0)
+            count = max(count, index + 1)
+    return kinds, centres[:count], radii[:count]
 
 
-def robots_in_sight(base: Base, laser: Pose, hits: np.ndarray) -> np.ndarray:
-    """The centres, as complex numbers, of the things that are no wider than a base."""
-    surface, widths = _surfaces(hits)
-    origin, centres = complex(*laser.point), []
-    for narrow in np.flatnonzero(_could_be_robot(widths, base)):
-        if len(face := hits[surface == narrow] - origin) >= MIN_HITS:
-            # Seen from afar, the lit half of a disc lies pi / 4 of its radius in front of its centre.
-            centres.append(origin + face.mean() * (1 + math.pi / 4 * base.radius / abs(face.mean())))
-    return np.array(centres, np.complex128)
+class Sweep(NamedTuple):
+    """An earlier scan, to see what has moved since."""
+
+    stamp: float
+    origin: complex
+    heading: complex
+    points: np.ndarray
+    robots: np.ndarray
 
 
-def _is_blind_to(centre: Point, radius: float, laser: Pose, blind: np.ndarray) -> bool:
-    if not len(blind):
-        return False
-    half_angle = math.atan2(radius, math.dist(laser.point, centre))
-    return bool(np.any(np.cos(blind - laser.yaw - laser.bearing(centre)) > math.cos(half_angle)))
+@inline_kernel
+def _was_clear(point: complex, earlier: Sweep) -> bool:
+    local = (point - earlier.origin) / earlier.heading
+    degree = degree_of(cmath.phase(local))
+    for step in range(-STRAY_DEGREES, STRAY_DEGREES + 1):
+        if length(earlier.points[(degree + step) % DEGREES] - earlier.origin) < length(local):
+            return False
+    return True
 
 
-def _could_be_robot(widths: np.ndarray, base: Base) -> np.ndarray:
-    return widths <= 2 * base.radius + base.margin
-
-
-def _surfaces(hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The number of the unbroken surface that each hit lies on, and the distance between each one's ends."""
-    firsts = np.flatnonzero(abs(hits - np.roll(hits, 1)) > SURFACE_GAP_M)
-    if not len(firsts):
-        return np.zeros(len(hits), np.intp), np.array([math.inf])
-    # Hits before the first break belong to the last surface, which runs on across the scan's seam.
-    surface = (np.searchsorted(firsts, np.arange(len(hits)), "right") - 1) % len(firsts)
-    return surface, abs(hits[firsts] - hits[np.roll(firsts, -1) - 1])
+@kernel
+def has_walker(
+    now: Sweep, kinds: np.ndarray, earlier: Sweep, reach: float, blur: float, speed: float
+) -> bool:
+    """Whether something within reach has come into clear space faster than a teammate could."""
+    count = 0
+    for degree in range(DEGREES):
+        point = now.points[degree]
+        if kinds[degree] >= FOREIGN and length(point - now.origin) < reach:
+            moved = (
+                STILL_M
+                + blur * length(point - now.origin)
+                + SPEED_SPARE * speed * (now.stamp - earlier.stamp)
+            )
+            count += _was_clear(point, earlier) and not is_near(point, earlier.points, moved)
+    return count >= WALKER_HITS

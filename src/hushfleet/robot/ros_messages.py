@@ -80,6 +80,10 @@ def amcl_pose(pose: Pose, deviation: float, seconds: float) -> AmclPose:
     )
 
 
+def stamped_pose(pose: Pose, seconds: float) -> PoseStamped:
+    return PoseStamped(_header(seconds, MAP), planar_pose(*pose))
+
+
 def pose_array(poses: Sequence[Pose], seconds: float) -> PoseArray:
     return PoseArray(_header(seconds, MAP), [planar_pose(*pose) for pose in poses])
 
@@ -101,7 +105,12 @@ def laser_scan(scan: Scan, period: float, seconds: float) -> LaserScan:
 
 def scan_of(message: LaserScan) -> Scan:
     return Scan(
-        message.ranges, message.angle_min, message.angle_increment, message.range_min, message.range_max
+        message.ranges,
+        message.angle_min,
+        message.angle_increment,
+        message.range_min,
+        message.range_max,
+        message.time_increment,
     )
 
 

@@ -7,10 +7,10 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.robot import stops
 from hushfleet.robot.arming import Answer, Clearance, Team
 from hushfleet.robot.geometry import STOP, Pose, Scan, Velocity, all_finite
-from hushfleet.robot.limits import Headroom, base_of, headroom, limited
-from hushfleet.robot.ray_casting import Walls
+from hushfleet.robot.limits import base_of, limited
+from hushfleet.robot.pose_source import PoseFromTopics
 from hushfleet.robot.refusal import Cause, Refusal
-from hushfleet.robot.scan_filter import ScanFilter
+from hushfleet.robot.surroundings import Surroundings, warm_up
 from hushfleet.robot.watchdog import Clock, Watchdog
 from hushfleet.robot.world_adapter import make_adapter
 
@@ -38,13 +38,13 @@ class Safety:
         self._answer: Answer | None = None
         self.reason: Refusal | None = DISARMED  # why the last output was a stop
         self.base = base_of(scenario)
-        inputs = "pose", "scan", "agent's heartbeat", "command"
+        inputs = "scan", "agent's heartbeat", "command"
         self._watchdog = Watchdog(inputs, self.base.timeout, stamp_clock)
         self._radio_watchdog = Watchdog(["radio node's heartbeat"], max(RADIO_TIMEOUT_S, self.base.timeout))
-        self.scan_filter = ScanFilter(Walls(make_adapter(scenario, robot).walls()))
-        self._pose: tuple[float, Pose] | None = None  # with its stamp
+        self._poses = PoseFromTopics(self.base.timeout, stamp_clock)
+        self.surroundings = Surroundings(self.base, make_adapter(scenario, robot).walls(), self._poses)
+        warm_up(self.base)
         self._mission_s = scenario.steps * self.base.step_s
-        self._room = Headroom()
         self._wanted = self._output = STOP
         self._output_at = self._healthy_at = -math.inf
 
@@ -71,25 +71,15 @@ class Safety:
     def on_heartbeat(self, now: float) -> None:
         self._watchdog.feed("agent's heartbeat", now)
 
+    def on_odometry(self, now: float, stamp: float, pose: Pose) -> None:
+        self._poses.on_odometry(now, stamp, pose)
+
     def on_pose(self, now: float, stamp: float, pose: Pose) -> None:
-        if self._watchdog.feed("pose", now, stamp, all_finite(pose)):
-            self._pose = stamp, pose
+        self._poses.on_pose(now, stamp, pose)
 
     def on_scan(self, now: float, stamp: float, scan: Scan) -> None:
         if self._watchdog.feed("scan", now, stamp, all_finite(scan[1:])):
-            if laser := self._laser_at(stamp):
-                scan = self.scan_filter.filter(scan, laser)
-            self._room = headroom(scan, self.base)
-
-    def _laser_at(self, stamp: float) -> Pose | None:
-        """A pose is often a scan behind, and meanwhile the base has done as it was told."""
-        if self._pose is None:
-            return None
-        posed_at, pose = self._pose
-        if abs(lag := stamp - posed_at) > 2 * self.base.timeout:
-            return None
-        moved = Pose(lag * self._output.speed, 0.0, lag * self._output.turn)
-        return pose.then(moved).then(Pose(*self.base.laser))
+            self.surroundings.on_scan(stamp, scan)
 
     def refusal(self, now: float) -> Refusal | None:
         """Why the robot cannot be armed."""
@@ -120,7 +110,7 @@ class Safety:
         self.latch.release()
 
     def _fault(self, now: float) -> Refusal | None:
-        return self._watchdog.fault(now) or self._radio_watchdog.fault(now)
+        return self._poses.fault(now) or self._watchdog.fault(now) or self._radio_watchdog.fault(now)
 
     def output(self, now: float) -> Velocity:
         seconds, self._output_at = min(now - self._output_at, self.base.timeout), now
@@ -133,6 +123,6 @@ class Safety:
         self.reason = STOPPED if stopped else fault or (None if self.armed else DISARMED)
         halts = self.reason or self._wanted == STOP
         self._output = STOP if halts else limited(self._wanted, self._output, seconds, self.base)
-        if abs(self._output.speed) > self._room.along(self._output.speed):
+        if not self.surroundings.allows(self._output):
             self._output, self.reason = STOP, OBSTACLE
         return self._output

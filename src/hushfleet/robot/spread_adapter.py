@@ -10,7 +10,6 @@ from hushfleet.errors import InputError
 from hushfleet.messages.belief import Blueprint
 from hushfleet.messages.records import Observation, Scene
 from hushfleet.robot.geometry import Point, Pose
-from hushfleet.robot.perception import robots_in_sight
 from hushfleet.robot.world_adapter import Measurement, Order, WorldAdapter
 from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.spread import FORCE, NONE, TIME_STEP, VELOCITY_KEPT, Spread
@@ -45,7 +44,7 @@ class SpreadAdapter(WorldAdapter):
     ) -> Observation:
         self._began = True
         world, position = self._world, self._in_world(np.array(measurement.pose.point))
-        others = robots_in_sight(self.base, measurement.laser, measurement.hits)
+        others = measurement.robots
         offsets = self._in_world(np.column_stack([others.real, others.imag])) - position
         # A laser cannot tell teammates apart, so each takes the slot whose teammate was last seen nearest.
         teammates = np.delete(np.arange(world.agents), self.robot)

@@ -1,5 +1,6 @@
 """How a world lies on the floor: what its observations and actions mean for a base."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -12,30 +13,40 @@ from hushfleet.fleet.goals import GoalSource
 from hushfleet.maps import Grid
 from hushfleet.messages.belief import Blueprint
 from hushfleet.messages.records import Observation, Scene
-from hushfleet.robot.geometry import Point, Pose
+from hushfleet.robot.geometry import NO_POINTS, Point, Pose
 from hushfleet.robot.limits import base_of
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
 
 PHYSICAL_KINDS = ("wall", "open", "closures", "breakdown")
+PACE = 0.92  # the share of its top speed that a step asks of a base by default; the rest is for catching up
 
 
 class Measurement(NamedTuple):
-    """What a base senses at one moment, in the map frame."""
+    """What a base senses at one moment, in the map frame. Points are complex numbers."""
 
     pose: Pose
     laser: Pose
-    hits: np.ndarray  # complex, in the order of the rays
+    hits: np.ndarray  # on all but robots
     blind: np.ndarray = np.empty(0)  # the angles at which the laser shows nothing
+    foreign: np.ndarray = NO_POINTS  # those of the hits that are not on the map
+    robots: np.ndarray = NO_POINTS  # the centres of things that could be teammates
+    faces: np.ndarray = NO_POINTS  # the hits on them
+    radii: np.ndarray = np.empty(0)  # within which their bodies lie
+    standing: np.ndarray = np.empty(0, np.bool_)  # which of them have not moved of late
+    disturbed: bool = False  # whether a person walks nearby
+    blocked: bool = False  # whether something stood in the base's way in the last step
 
 
 class Order(NamedTuple):
-    """The arguments of `Controller.send` after the first."""
+    """What one step asks of a base."""
 
     to: Point
-    facing: Point | None = None
-    patience: int = 0
+    facing: Point | None = None  # where it will most likely go next
+    patience: int = 0  # of two bases that block each other, the less patient backs out
     following: bool = False  # whether another robot has yet to leave `to`
+    exact: bool = False  # whether being at `to` earns something, and so must not be claimed early
+    yields_to: tuple[Point, ...] = ()  # places from which a rival for `to` has the right of way
 
 
 class WorldAdapter(ABC):
@@ -52,13 +63,18 @@ class WorldAdapter(ABC):
         if scenario.steps > most:
             raise InputError(f"steps: bases run one episode, which takes {most} steps; set steps={most}")
 
+    @classmethod
+    def paced(cls, scenario: Scenario) -> Scenario:
+        """A scenario that gives no `base.step_s`, with the one that suits its moves."""
+        return scenario
+
     def require_time_for(self, metres: float) -> None:
         base = self.base
-        needed = metres / base.max_speed + base.max_speed / base.acceleration
+        needed = metres / base.max_speed
         if base.step_s < needed:
             raise InputError(
-                f"base.step_s: a move of {metres:.2f} m takes {needed:.1f} s, and a turn more; "
-                f"set it to about {1.4 * needed:.1f}"
+                f"base.step_s: a move of {metres:.2f} m takes {needed:.1f} s at top speed; "
+                f"set it to {math.ceil(10 * needed / PACE) / 10:g} or more"
             )
 
     # A robot's own side.
@@ -66,6 +82,10 @@ class WorldAdapter(ABC):
     @abstractmethod
     def start_place(self, pose: Pose) -> Point | None:
         """The place from which a base with this pose can join in, or None if it is too far from any."""
+
+    def free_place(self, measurement: Measurement) -> Point | None:
+        """The same, given what the base sees."""
+        return self.start_place(measurement.pose)
 
     @abstractmethod
     def observe(

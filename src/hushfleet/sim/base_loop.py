@@ -115,6 +115,7 @@ class BaseLoop:
     def _sense(self, now: float, index: int, onboard: Onboard) -> None:
         body = self.bases.bodies[index]
         onboard.poses.on_odometry(now, now, body.odometry)
+        onboard.safety.on_odometry(now, now, body.odometry)
         if self._ticks % TICKS_PER_POSE == 0:
             pose = body.noisy_pose()
             onboard.poses.on_pose(now, now, pose)

@@ -12,6 +12,7 @@ from hushfleet.messages.records import Action, Observation
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.arming import Clearance
 from hushfleet.robot.driver import BaseDriver
+from hushfleet.robot.geometry import Pose
 from hushfleet.robot.limits import base_of
 from hushfleet.robot.pose_source import PoseFromTopics
 from hushfleet.robot.step_clock import AgreedStart
@@ -20,6 +21,7 @@ from hushfleet_ros.fleet_node import FleetNode, latest
 
 SHORTEST_TICK_S = 0.025  # odometry sets the pace, down to this
 NUDGE_S = 0.1
+ESTIMATE_S = 0.2
 
 
 class DriverNode(FleetNode):
@@ -29,13 +31,14 @@ class DriverNode(FleetNode):
         base, stamp_clock = base_of(scenario), onboard.stamp_clock(self)
         self._poses, self._steps = PoseFromTopics(base.timeout, stamp_clock), AgreedStart(base.step_s)
         self._driver = BaseDriver(scenario, self.robot_index(scenario), self._poses, self._steps, stamp_clock)
-        self._ticked = 0.0
+        self._ticked = self._estimated = 0.0
 
         self._commands = self.advertise(ros_messages.Twist, topics.COMMAND, onboard.NEWEST)
+        self._estimates = self.advertise(ros_messages.PoseStamped, topics.ESTIMATE, onboard.NEWEST)
         self._observations = self.advertise(Observation, robot_topics.OBSERVATION, latest())
         self.listen(Action, robot_topics.ACTION, self._driver.on_action, latest())
         self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
-        self.listen(ros_messages.Odometry, topics.ODOM, self._on_odometry, onboard.NEWEST)
+        onboard.listen_to_odometry(self, self._on_odometry)
         onboard.listen_to_sensors(self, self._poses.on_pose, self._driver.on_scan)
         onboard.listen_to_clearance(self, topics.CLEARANCE, self._on_clearance)
         onboard.report_status(self, self._status)
@@ -46,9 +49,8 @@ class DriverNode(FleetNode):
         self._steps.start_at(clearance.start)
         self._driver.on_clearance(clearance.armed)
 
-    def _on_odometry(self, message: ros_messages.Odometry) -> None:
-        now = time.monotonic()
-        self._poses.on_odometry(now, ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
+    def _on_odometry(self, now: float, stamp: float, odometry: Pose) -> None:
+        self._poses.on_odometry(now, stamp, odometry)
         if now - self._ticked < SHORTEST_TICK_S:
             return
         self._ticked = now
@@ -57,6 +59,9 @@ class DriverNode(FleetNode):
             self._commands.publish(encode(ros_messages.twist(command)))
         if observation:
             self._observations.publish(encode(observation))
+        if now - self._estimated >= ESTIMATE_S and (pose := self._driver.pose):
+            self._estimated = now
+            self._estimates.publish(encode(ros_messages.stamped_pose(pose, stamp)))
         # Unless it is asked, AMCL publishes only after the robot has moved some way.
         if now - self._nudged > NUDGE_S and self._amcl.service_is_ready():
             self._nudged = now
@@ -64,5 +69,8 @@ class DriverNode(FleetNode):
 
     def _status(self) -> onboard.Status:
         refusal = self._driver.refusal(time.monotonic())
-        values = {"step": self._driver.step, "blind_degrees": self._driver.scan_filter.blind_degrees}
+        values = {
+            "step": self._driver.step,
+            "blind_degrees": self._driver.surroundings.scan_filter.blind_degrees,
+        }
         return onboard.ERROR if refusal else onboard.OK, str(refusal or "ready"), values

@@ -65,6 +65,7 @@ class SafetyNode(FleetNode):
             lambda _: safety.on_heartbeat(time.monotonic()),
             onboard.NEWEST,
         )
+        onboard.listen_to_odometry(self, safety.on_odometry)
         onboard.listen_to_sensors(self, safety.on_pose, safety.on_scan)
         self.create_service(SetBool, topics.ARM, self._on_arm)
         self.create_service(Trigger, topics.RELEASE, self._on_release)
@@ -142,7 +143,7 @@ class SafetyNode(FleetNode):
         values = {
             "armed": self._safety.armed,
             "emergency_stop": self._safety.latch.stopped,
-            "blind_degrees": self._safety.scan_filter.blind_degrees,
+            "blind_degrees": self._safety.surroundings.scan_filter.blind_degrees,
             "started": self._safety.clearance.start is not None,
             "cannot_arm": "" if self._safety.armed else self._safety.refusal(time.monotonic()) or "",
             "cmd_vel": self._cmd_vel.topic_name,

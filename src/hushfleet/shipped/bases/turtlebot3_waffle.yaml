@@ -3,7 +3,6 @@ footprint: [[0.086, 0.153], [-0.197, 0.153], [-0.197, -0.153], [0.086, -0.153]] 
 outline: [[-0.064, 0.0, 0.032]] # only the laser's turret is as high as a teammate's scan
 max_speed: 0.26
 max_turn: 1.82
-step_s: 4.5
 laser: [-0.064, 0.0, 0.0]
 laser_model: lds-02 # lds-01 before 2022
 battery: {driving_s: 7200, standing_s: 14400, charging_s: 9000} # the time standing is an estimate

@@ -41,7 +41,10 @@ class FloorPlan(NamedTuple):
     def of(cls, scenario: WarehouseScenario) -> FloorPlan:
         source = scenario.map if "\n" in scenario.map else shipped.locate("maps", scenario.map)
         keepout = Path(scenario.keepout) if scenario.keepout else None
-        return cls(source, scenario.roadmap, keepout, scenario.cell_size, scenario.base)
+        base = scenario.base
+        if base and scenario.roadmap:  # the step follows from this roadmap, which need not be built twice
+            base = base.model_copy(update={"step_s": Base().step_s})
+        return cls(source, scenario.roadmap, keepout, scenario.cell_size, base)
 
 
 def lane_sizes(base: Base, stride: float | None = None) -> LaneSizes:
@@ -67,6 +70,11 @@ def lane_sizes(base: Base, stride: float | None = None) -> LaneSizes:
     )
 
 
+def drawn_stride(base: Base) -> float:
+    """The moves that a lane graph is cut into, unless `cell_size` is given."""
+    return max(DRIVING_SHARE * base.step_s * base.max_speed, _spacing(base))
+
+
 def build_roadmap(plan: FloorPlan) -> tuple[Roadmap, float]:
     """The roadmap, and a robot's width on it."""
     try:
@@ -89,7 +97,7 @@ def build_roadmap(plan: FloorPlan) -> tuple[Roadmap, float]:
 
     if base:
         body, spacing = _body(base), _spacing(base)
-        stride = cell_size or max(DRIVING_SHARE * base.step_s * base.max_speed, spacing)
+        stride = cell_size or drawn_stride(base)
     else:
         stride = cell_size or usual_stride(roadmap)
         body = spacing = LANE_BODY * (cell_size or min(stride, 1.0))
