@@ -145,7 +145,7 @@ def test_bases_cover_spreads_landmarks(policy):
 @pytest.mark.parametrize(
     ("name", "keys", "mend"),
     [
-        ("taxi", {"base": {}}, "use the world warehouse or spread"),
+        ("harvest", {"base": {}}, "choose a world from apples, spread, taxi, warehouse"),
         ("spread", {"base": {}}, "set steps=25"),
         ("turtlebots", {"base.radius": 0.17}, "cell_size: .* make it 0.54"),
         ("turtlebots", {"base.step_s": 1}, "base.step_s: .* 2.5 or more"),

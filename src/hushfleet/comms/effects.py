@@ -13,6 +13,7 @@ from hushfleet import shipped
 from hushfleet.comms.protocols import sharing_of, signalling_of
 from hushfleet.config.loading import load_scenario
 from hushfleet.config.ranges import require_ranges
+from hushfleet.config.registry import needs_dispatcher
 from hushfleet.config.scenario import Scenario
 from hushfleet.config.settings import Settings
 from hushfleet.errors import InputError
@@ -173,7 +174,9 @@ RULES = (
     Rule(
         Use.RUN,
         "perturbations",
-        lambda s: s.base and any(change.episode or change.every for change in s.perturbations),
+        lambda s: (
+            s.base and not needs_dispatcher(s) and any(each.episode or each.every for each in s.perturbations)
+        ),
         "bases run one episode, so `episode` and `every` never come",
         "give `step` instead",
     ),

@@ -21,8 +21,9 @@ class WorldParts(NamedTuple):
     always_plans: bool = False  # whatever the policy
 
 
+GRID_ADAPTER = "hushfleet.robot.grid_adapter:GridAdapter"
 WORLDS = {
-    "apples": WorldParts("hushfleet.worlds.apples:Apples"),
+    "apples": WorldParts("hushfleet.worlds.apples:Apples", adapter=GRID_ADAPTER),
     "cleanup": WorldParts("hushfleet.worlds.commons:Cleanup"),
     "harvest": WorldParts("hushfleet.worlds.commons:Harvest"),
     "spread": WorldParts(
@@ -31,7 +32,7 @@ WORLDS = {
         task="hushfleet.learning.spread_task:SpreadTask",
         adapter="hushfleet.robot.spread_adapter:SpreadAdapter",
     ),
-    "taxi": WorldParts("hushfleet.worlds.taxi:Taxi"),
+    "taxi": WorldParts("hushfleet.worlds.taxi:Taxi", adapter=GRID_ADAPTER),
     "warehouse": WorldParts(
         "hushfleet.worlds.warehouse:Warehouse",
         robot="hushfleet.fleet.factories:robot_for",
@@ -87,6 +88,11 @@ def paced[Keys](scenario: Keys) -> Keys:
     if keys.base and "step_s" not in keys.base.model_fields_set and (adapter := parts_of(keys.world).adapter):
         return resolve_name(adapter).paced(scenario)
     return scenario
+
+
+def needs_dispatcher(scenario: Any) -> bool:
+    """Whether bases in this world are told of what no sensor shows."""
+    return parts_of(scenario.world).adapter == GRID_ADAPTER
 
 
 def worlds_with(part: str) -> list[str]:

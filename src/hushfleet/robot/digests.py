@@ -13,13 +13,14 @@ _LOADED = ("scenario", "map", "policy")
 _PART_BYTES = 3  # they guard against mistakes; the key guards against forgers
 DIGEST_BYTES = _PART_BYTES * len(_LOADED)
 _PRIVATE = {"name", "map", "keepout", "policy", "perturbations", "processes"}
+_PRIVATE_OF_BASE = {"faults", "battery", "laser", "laser_model", "enable_stamped_cmd_vel"}
 
 
 def digests_of(scenario: Scenario) -> bytes:
     """Maps and policies count by their contents, wherever each robot keeps the files."""
     keys = scenario.model_dump(mode="json", exclude=_PRIVATE)
     keys["orders"] = keys.get("orders") is not None  # the station sends the orders themselves
-    keys["base"] = base_of(scenario).model_dump(exclude={"faults", "laser", "enable_stamped_cmd_vel"})
+    keys["base"] = base_of(scenario).model_dump(exclude=_PRIVATE_OF_BASE)
     policy = scenario.policy.encode()
     if scenario.policy not in UNTRAINED_POLICIES:
         policy = b"".join(part.tobytes() for layer in load_policy(scenario.policy).layers for part in layer)

@@ -67,6 +67,9 @@ class BaseDriver:
     def on_belief(self, belief: Belief) -> None:
         self._blueprints = [*self._blueprints[-1:], belief.blueprint]
 
+    def on_dispatch(self, told: Observation) -> None:
+        self._adapter.on_dispatch(told)
+
     def on_action(self, action: Action) -> None:
         valid = IDLE <= action.action < self._adapter.world.action_count
         if valid and action.step == self.step and self._controller and self._awaits_action:
@@ -92,7 +95,7 @@ class BaseDriver:
 
     def refusal(self, now: float) -> Refusal | None:
         """Why the driver gives no command."""
-        if fault := self._poses.fault(now) or self._watchdog.fault(now):
+        if fault := self._poses.fault(now) or self._watchdog.fault(now) or self._adapter.refusal():
             return fault
         if self._measurement is None:
             return Refusal(Cause.NO_INPUT, "no pose yet")
@@ -124,4 +127,5 @@ class BaseDriver:
         place = self._controller.place(measurement)
         measurement = measurement._replace(blocked=self._controller.stopped)
         blueprint = next((each for each in self._blueprints if each.short_id == self._in_force), None)
-        return replace(self._adapter.observe(step, place, measurement, blueprint), last_action=last_action)
+        observation = self._adapter.observe(step, place, measurement, blueprint)
+        return replace(observation, last_action=self._adapter.carried_out(last_action, observation))

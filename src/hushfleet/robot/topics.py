@@ -4,6 +4,7 @@
 FRAMES = "muster"  # the `ros` link
 ESTOP = "estop"
 TRUTH = "truth"  # in simulation only
+DISPATCH = "dispatch"  # under each robot: passengers, apples and teammates, from the simulator
 
 # A base's own
 CMD_VEL = "cmd_vel"

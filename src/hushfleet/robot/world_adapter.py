@@ -15,6 +15,7 @@ from hushfleet.messages.belief import Blueprint
 from hushfleet.messages.records import Observation, Scene
 from hushfleet.robot.geometry import NO_POINTS, Point, Pose
 from hushfleet.robot.limits import base_of
+from hushfleet.robot.refusal import Refusal
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
 
@@ -50,9 +51,10 @@ class Order(NamedTuple):
 
 
 class WorldAdapter(ABC):
-    """`world` is at the start of its first episode. Bases cannot be put back, so there is no second."""
+    """`world` is at the start of its first episode."""
 
     world: World
+    one_episode = True  # since bases cannot be put back
 
     def __init__(self, scenario: Scenario, robot: int) -> None:
         self.base, self.robot = base_of(scenario), robot
@@ -60,7 +62,7 @@ class WorldAdapter(ABC):
         self.world.seed(scenario.seed)
         self.world.reset()
         most = getattr(scenario, "episode_steps", None) or scenario.steps
-        if scenario.steps > most:
+        if self.one_episode and scenario.steps > most:
             raise InputError(f"steps: bases run one episode, which takes {most} steps; set steps={most}")
 
     @classmethod
@@ -97,6 +99,17 @@ class WorldAdapter(ABC):
     def order(self, action: int) -> Order:
         """What an action that answers the last observation asks of the base."""
 
+    def on_dispatch(self, told: Observation) -> None:  # noqa: B027
+        """Hear of what no sensor shows, in a world that has a dispatcher."""
+
+    def refusal(self) -> Refusal | None:
+        """Why there can be no observation, whatever the sensors show."""
+        return None
+
+    def carried_out(self, ordered: int, observation: Observation) -> int:
+        """The action that led to an observation, or IDLE if nothing can be learned from it."""
+        return ordered
+
     def walls(self) -> Grid | None:
         """What stops a laser, as finely as the map has it."""
         return None
@@ -121,7 +134,7 @@ def make_adapter(scenario: Scenario, robot: int = 0, goals: GoalSource | None = 
     if parts_of(scenario.world).adapter is None:
         raise InputError(
             f"base: robots in {scenario.world} observe things that no laser shows; remove this section, "
-            f"or use the world {' or '.join(reversed(worlds_with('adapter')))}"
+            f"or choose a world from {', '.join(worlds_with('adapter'))}"
         )
     if scenario.rate:
         raise InputError("rate: bases take a step every `base.step_s` seconds; remove `rate`")

@@ -62,6 +62,7 @@ class BaseLoop:
         self._arming_s = round(ARMING_S + 10 * self.onboards[0].radio.timing.round)
         self._sent: list[Broadcast] = []
         self._beliefs: list[tuple[int, Belief]] = []
+        self._dispatch()
 
     @property
     def now(self) -> float:
@@ -87,6 +88,7 @@ class BaseLoop:
         if step:
             turn = Turn(step, self._sent, self._beliefs, None if step.step else self.bases.grid)
             self._sent, self._beliefs = [], []
+            self._dispatch()
         for index, onboard in enumerate(self.onboards):
             now = onboard.steady.reading(self.now)
             self._sense(now, index, onboard)
@@ -100,6 +102,10 @@ class BaseLoop:
             self.bases.bodies[index].obey(onboard.safety.output(now))
             self._transmit(now, onboard)
         return turn
+
+    def _dispatch(self) -> None:
+        for onboard, told in zip(self.onboards, self.bases.dispatches(), strict=False):
+            onboard.driver.on_dispatch(told)
 
     def _why_not_started(self) -> str:
         reasons = [

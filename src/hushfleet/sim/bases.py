@@ -11,14 +11,16 @@ from hushfleet.bags.metrics import Metrics
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.orders.places import Places
-from hushfleet.messages.records import Action, Item, Scene, Step
+from hushfleet.messages.records import Action, Item, Observation, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.frames import BadFrameError, Kind, read_header
 from hushfleet.radio.keys import KEY_BYTES
 from hushfleet.robot import ros_messages
 from hushfleet.robot.geometry import Point, Pose, Scan
+from hushfleet.robot.grid_adapter import GridAdapter
 from hushfleet.robot.world_adapter import PHYSICAL_KINDS, make_adapter
+from hushfleet.sim.dispatcher import KEPT_KINDS, Dispatcher
 from hushfleet.sim.physics.engine import NEAR_M, Disc
 from hushfleet.sim.physics.fleet import PhysicalFleet
 from hushfleet.sim.simulation import step_record
@@ -44,8 +46,11 @@ class SimulatedBases:
     def __init__(self, scenario: Scenario) -> None:
         self._adapter = adapter = make_adapter(scenario)
         self.base = base = adapter.base
-        _check(scenario)
+        _check(
+            scenario, (*PHYSICAL_KINDS, *KEPT_KINDS) if isinstance(adapter, GridAdapter) else PHYSICAL_KINDS
+        )
         self._schedule = Schedule(scenario, adapter.world)
+        self.dispatcher = Dispatcher(scenario, adapter) if isinstance(adapter, GridAdapter) else None
         self.grid = adapter.walls()
         self.metrics = BaseMetrics()
         self.began: float | None = None  # when the simulator's step 0 did
@@ -81,6 +86,10 @@ class SimulatedBases:
         if action.robot < len(self.bodies) and 0 <= action.step - self.metrics.steps <= 1:
             self._actions[action.step][action.robot] = action
 
+    def dispatches(self) -> list[Observation]:
+        """For each robot, what no sensor shows of the step that is open. Most worlds have none."""
+        return self.dispatcher.dispatches(self.metrics.steps) if self.dispatcher else []
+
     def scan(self, robot: int) -> Scan:
         return self.bodies[robot].laser.scan()
 
@@ -95,22 +104,26 @@ class SimulatedBases:
         seconds, self._now = now - (now if self._now is None else self._now), now
         self.physics.advance(seconds)
         self.metrics.least_gap_m = round(self.physics.engine.least_gap_m, 3)
-        settled = self._adapter.track(np.array([body.pose.point for body in self.bodies]))
+        settled = self._adapter.track(self._points())
         self._drop_obstacles()
         if self.over or self.began is None or now < self.began + (self.metrics.steps + 1) * self.base.step_s:
             return None
         return self._close_step(settled)
 
+    def _points(self) -> np.ndarray:
+        return np.array([body.pose.point for body in self.bodies])
+
     def _drop_obstacles(self) -> None:
-        reach = self.base.radius + self.base.max_speed * (self.base.timeout + EARLY_S)
+        square = self.dispatcher is not None
         for disc in list(self._awaited):
-            if self.physics.has_room_for(disc, reach):
+            if self.physics.has_room_for(disc, square, self.base.timeout + EARLY_S):
                 self._awaited.remove(disc)
                 self._obstacles.append(disc)
-        self.physics.engine.set_drums(self._obstacles)
+        self.physics.engine.set_drums(self._obstacles, square)
 
     def _open_step(self) -> None:
-        self._changes = self._schedule.fire_due(self.metrics.steps, 0)
+        self._episode = self.dispatcher.episode if self.dispatcher else 0
+        self._changes = self._schedule.fire_due(self.metrics.steps, self._episode)
         for body, vigour, broken in zip(self.bodies, self._vigours, self._adapter.world.broken, strict=True):
             body.vigour = 0.0 if broken else vigour
         scene = self._adapter.scene()
@@ -138,12 +151,14 @@ class SimulatedBases:
         number, robots = self.metrics.steps, range(len(self.bodies))
         heard = self._actions.pop(number, {})
         actions = [heard.get(robot) or Action(number, robot, IDLE) for robot in robots]
-        # The world's robots are where the bases are, so standing still there earns what the bases did.
-        outcome = self._adapter.world.advance(
-            np.array([[self._adapter.standing(action.action) for action in actions]])
-        )
+        if self.dispatcher:
+            outcome = self.dispatcher.advance(np.array([each.action for each in actions]), self._points())
+        else:
+            # The world's robots are where the bases are, so standing still there earns what the bases did.
+            standing = [self._adapter.standing(action.action) for action in actions]
+            outcome = self._adapter.world.advance(np.array([standing]))
         # The observation's checksum stays 0, since only each robot knows what it observed.
-        step = step_record(number, 0, self._scene, actions, outcome, self._changes)
+        step = step_record(number, self._episode, self._scene, actions, outcome, self._changes)
         step.collisions = len(self.physics.engine.contacts) - self._contacts
         self._contacts += step.collisions
         self._count_frames(step)
@@ -174,12 +189,12 @@ def _chargers(scenario: Scenario) -> list[Point]:
     return [(x, y) for x, y in floor_of(scenario).roadmap.xy[Places(scenario).charging].tolist()]
 
 
-def _check(scenario: Scenario) -> None:
+def _check(scenario: Scenario, kinds: tuple[str, ...]) -> None:
     for number, change in enumerate(scenario.perturbations):
-        if change.kind not in PHYSICAL_KINDS:
+        if change.kind not in kinds:
             raise InputError(
                 f"perturbations.{number}: kind: `{change.kind}` cannot happen to bases; "
-                f"choose from {', '.join(PHYSICAL_KINDS)}"
+                f"choose from {', '.join(kinds)}"
             )
     if scenario.channel.range is not None:
         raise InputError("channel.range: it is not simulated for bases; remove it, or set `channel.loss`")

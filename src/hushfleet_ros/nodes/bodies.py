@@ -10,7 +10,7 @@ from hushfleet.bags.writer import run_info
 from hushfleet.errors import RunError
 from hushfleet.messages import topics as run_topics
 from hushfleet.messages.cdr import encode
-from hushfleet.messages.records import Action, RunInfo, Step
+from hushfleet.messages.records import Action, Observation, RunInfo, Step
 from hushfleet.robot import ros_messages, stops, topics
 from hushfleet.robot.arming import Clearance
 from hushfleet.robot.limits import base_of
@@ -42,6 +42,12 @@ class BodiesNode(FleetNode):
             self._topics.append(BaseTopics(self, robot, bases, index))
             self.listen(Action, f"{robot}/{run_topics.ACTION}", bases.note, latest())
             onboard.listen_to_clearance(self, f"{robot}/{topics.CLEARANCE}", self._on_clearance)
+        self._dispatches = [
+            self.advertise(Observation, f"{robot}/{topics.DISPATCH}", latest())
+            for robot in robot_names(scenario)
+            if bases.dispatcher
+        ]
+        self._dispatch()
         self._steps = self.advertise(Step, run_topics.STEPS, latest(2 * RECORDER_LAG))
         self._truth = self.advertise(ros_messages.PoseArray, topics.TRUTH, latest(2 * RECORDER_LAG))
         self._markers = self.advertise(views.MarkerArray, run_topics.MARKERS, latest())
@@ -62,6 +68,10 @@ class BodiesNode(FleetNode):
         }
         self.listen(ros_messages.DiagnosticArray, topics.DIAGNOSTICS, self._on_diagnostics, onboard.CALLS)
         onboard.every(self, TICK_S, self._tick)
+
+    def _dispatch(self) -> None:
+        for publisher, told in zip(self._dispatches, self._bases.dispatches(), strict=True):
+            publisher.publish(encode(told))
 
     def _on_recorded(self, written: views.Int32) -> None:
         self._written = written.data
@@ -93,6 +103,7 @@ class BodiesNode(FleetNode):
         if self._ticks % TICKS_PER_POSE == 0 and (truth := bases.truth()):
             self._truth.publish(encode(truth))
         if step:
+            self._dispatch()
             self._stalls.check(bases.metrics.progress)
             self._steps.publish(encode(step))
             self._markers.publish(encode(views.markers(step, step.step * self._scenario.step_ns)))

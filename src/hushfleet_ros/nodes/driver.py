@@ -5,6 +5,7 @@ import time
 from rclpy.client import Client
 from std_srvs.srv import Empty
 
+from hushfleet.config.registry import needs_dispatcher
 from hushfleet.messages import topics as robot_topics
 from hushfleet.messages.belief import Belief
 from hushfleet.messages.cdr import encode
@@ -38,6 +39,8 @@ class DriverNode(FleetNode):
         self._observations = self.advertise(Observation, robot_topics.OBSERVATION, latest())
         self.listen(Action, robot_topics.ACTION, self._driver.on_action, latest())
         self.listen(Belief, robot_topics.BLUEPRINT, self._driver.on_belief, latest())
+        if needs_dispatcher(scenario):
+            self.listen(Observation, topics.DISPATCH, self._driver.on_dispatch, latest())
         onboard.listen_to_odometry(self, self._on_odometry)
         onboard.listen_to_sensors(self, self._poses.on_pose, self._driver.on_scan)
         onboard.listen_to_clearance(self, topics.CLEARANCE, self._on_clearance)

@@ -9,7 +9,18 @@ import numpy as np
 from hushfleet.config.base import Base
 from hushfleet.maps import Grid
 from hushfleet.robot.geometry import Point, Pose, wrapped
-from hushfleet.sim.physics.model import JOINTS, LEFT, SEEN, TIME_STEP_S, YAW, X, Y, add_circle, floor_model
+from hushfleet.sim.physics.model import (
+    JOINTS,
+    LEFT,
+    SEEN,
+    TIME_STEP_S,
+    YAW,
+    X,
+    Y,
+    add_circle,
+    add_square,
+    floor_model,
+)
 
 NEAR_M = 0.5  # gaps are measured up to this
 PARTED_M = 0.01  # a contact lasts until the gap is wider
@@ -58,7 +69,8 @@ class Engine:
         """Set their servos, in radians a second."""
         self._servos[robot] = left, right
 
-    def set_drums(self, discs: list[Disc]) -> None:
+    def set_drums(self, discs: list[Disc], square: bool = False) -> None:
+        """With `square`, each is the crate around its disc."""
         if set(discs) == self._drums.keys():
             return
         for disc in [disc for disc in self._drums if disc not in discs]:
@@ -66,7 +78,7 @@ class Engine:
         for disc in discs:
             if disc not in self._drums:
                 self._drums[disc] = self._spec.worldbody.add_body(name=f"drum {disc}")
-                add_circle(self._drums[disc], *disc)
+                (add_square if square else add_circle)(self._drums[disc], *disc)
         self._model, self._data = self._spec.recompile(self._model, self._data)
         self._bind()
 

@@ -34,7 +34,7 @@ class PhysicalFleet:
             people.Person(engine, index, self.bodies, own)
             for index, own in enumerate(random.spawn(base.faults.people))
         ]
-        self._chargers = chargers
+        self._base, self._chargers = base, chargers
 
     def advance(self, seconds: float) -> None:
         for _ in range(ticks := math.ceil(seconds / LONGEST_TICK_S - 1e-6)):
@@ -48,9 +48,22 @@ class PhysicalFleet:
                 docked = any(math.dist(body.pose.point, at) < CHARGER_REACH_M for at in self._chargers)
                 body.sense(seconds / ticks, docked)
 
-    def has_room_for(self, disc: Disc, from_bases: float) -> bool:
-        """Whether it is clear of people, and this far from the middle of every base."""
+    def has_room_for(self, disc: Disc, square: bool, reaction_s: float) -> bool:
+        """Whether a drum or crate would be clear of people, and of where bases get to in this time."""
         x, y, radius = disc
-        return all(math.dist((x, y), body.pose.point) > radius + from_bases for body in self.bodies) and all(
-            abs(complex(x, y) - person.at) > radius + people.RADIUS_M for person in self.people
-        )
+
+        def gap(point: Point) -> float:
+            dx, dy = abs(point[0] - x), abs(point[1] - y)
+            return (
+                math.hypot(max(dx - radius, 0), max(dy - radius, 0))
+                if square
+                else math.hypot(dx, dy) - radius
+            )
+
+        base = self._base
+        # A crate fills its cell, so a base in the next one always stands nearer than it could drive.
+        speeds = [abs(body.velocity.speed) if square else base.max_speed for body in self.bodies]
+        return all(
+            gap(body.pose.point) > base.radius + speed * reaction_s
+            for body, speed in zip(self.bodies, speeds, strict=True)
+        ) and all(gap((person.at.real, person.at.imag)) > people.RADIUS_M for person in self.people)

@@ -61,6 +61,12 @@ def add_circle(body: mujoco.MjsBody, x: float, y: float, radius: float, solid: b
     return body.add_geom(pos=(x, y, 0), size=(radius, 0, 0), conaffinity=_HULL * solid)
 
 
+def add_square(body: mujoco.MjsBody, x: float, y: float, half_side: float) -> mujoco.MjsGeom:
+    return body.add_geom(
+        type=_BOX, pos=(x, y, 0), size=(half_side, half_side, _HALF_HEIGHT_M), conaffinity=_HULL
+    )
+
+
 def _add_base(spec: mujoco.MjSpec, name: str, base: Base, wheel_sizes: Sequence[float]) -> None:
     inertia = _MASS_KG * base.radius**2 / 2
     body = spec.worldbody.add_body(name=name, mass=_MASS_KG, inertia=[inertia] * 3, explicitinertial=True)
