@@ -1,6 +1,7 @@
 """Real Chromium, for the tests of pages."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -12,9 +13,15 @@ PIXEL = """([across, down]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
+@contextmanager
+def chromium():
+    if not (path := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched

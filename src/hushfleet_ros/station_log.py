@@ -20,12 +20,16 @@ class StationLog:
         self._heard = node.advertise(Broadcast, HEARD, onboard.BROADCASTS)
         self._beliefs = node.advertise(Belief, topics.BLUEPRINT, latest())
         self._orders = node.advertise(views.String, topics.ORDER_LOG, latest(1024))
+        # A simulation's recorder takes all broadcasts from this one.
+        self._radio = node.advertise(Broadcast, topics.RADIO, latest(8)) if fleet.simulated else None
         if fleet.register:
             fleet.register.records.on_change = self._on_record
 
     def publish(self, work: Work) -> None:
         for broadcast in filter(None, [*work.heard, work.said]):
             self._heard.publish(encode(broadcast))
+        if self._radio and work.said:
+            self._radio.publish(encode(work.said))
         for belief in work.beliefs:
             self._beliefs.publish(encode(belief))
 

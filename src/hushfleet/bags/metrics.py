@@ -23,6 +23,13 @@ def blueprints_differ(blueprints: np.ndarray) -> bool:
     return len(set(blueprints.tolist()) - {0}) > 1
 
 
+def radio_use(step: Step) -> tuple[int, int]:
+    """The frames and the bytes of all members."""
+    sent = [*step.sent_bytes[step.sent_bytes > 0].tolist(), step.station_bytes]
+    frames = sum(math.ceil(size / MODEM_FRAME_BYTES) for size in sent)
+    return frames + step.control_frames, sum(sent) + step.control_bytes
+
+
 class Metrics:
     def __init__(self, has_orders: bool = False) -> None:
         self._has_orders = has_orders
@@ -34,13 +41,13 @@ class Metrics:
         self._trace = hashlib.sha256()
 
     def add(self, step: Step) -> None:
-        sent = [*step.sent_bytes[step.sent_bytes > 0].tolist(), step.station_bytes]
+        frames, size = radio_use(step)
         self.steps += 1
         self.episodes = step.episode + 1
         self.utility += step.utility
         self.collisions += step.collisions
-        self.messages += sum(math.ceil(size / MODEM_FRAME_BYTES) for size in sent) + step.control_frames
-        self.bytes += sum(sent) + step.control_bytes
+        self.messages += frames
+        self.bytes += size
         self.orders_placed += step.orders_placed
         self.orders_done += step.orders_done
         if len(step.air_shares) >= len(step.actions):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hushfleet.bags.metrics import Metrics
+from hushfleet.bags.metrics import Metrics, radio_use
 from hushfleet.maps import Grid, Roadmap
 from hushfleet.messages.records import Step
 
@@ -48,12 +48,16 @@ class Recording:
     notes: list[str]  # what is missing or damaged
 
     @property
+    def has_orders(self) -> bool:
+        return self.scenario.get("orders") is not None
+
+    @property
     def name(self) -> str:
         return str(self.scenario.get("name") or self.scenario.get("world") or "unnamed run")
 
     def figures(self) -> dict[str, Any]:
         """What the run itself printed, by the same sums."""
-        metrics = Metrics(self.scenario.get("orders") is not None)
+        metrics = Metrics(self.has_orders)
         for step in self.steps:
             metrics.add(step)
         figures = metrics.figures()
@@ -91,6 +95,11 @@ class Recording:
     @cached_property
     def sent_bytes(self) -> np.ndarray:
         return self.column(lambda step: step.sent_bytes).astype(np.int64)
+
+    @cached_property
+    def radio_use(self) -> np.ndarray:
+        """[2, steps]: frames and bytes, with the station's and those that arm and stop."""
+        return self.column(radio_use).astype(np.int64).T
 
     @cached_property
     def blueprints(self) -> np.ndarray:

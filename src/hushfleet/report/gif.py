@@ -109,7 +109,7 @@ class _Camera:
         )
         self._plans = list(run.plans.values())
         self._said = summaries_of(run)
-        self._utility, self._bytes = np.cumsum(run.utility), np.cumsum(run.sent_bytes.sum(axis=1))
+        self._utility, self._bytes = np.cumsum(run.utility), np.cumsum(run.radio_use[1])
         self._font = ImageFont.load_default(15)
 
     def frames(self, times: list[float]) -> Iterator[Image.Image]:
@@ -180,7 +180,8 @@ class _Camera:
         run, pen, middle = self._run, ImageDraw.Draw(picture), picture.height - CAPTION / 2
         speakers = int(run.sent_bytes[max(0, row - ECHO_STEPS + 1) : row + 1].any(axis=0).sum())
         radio = f"{speakers} of {len(run.robots)} speaking" if speakers else f"all {len(run.robots)} silent"
-        totals = f"{number(self._utility[row])} {utility_name(run.scenario.get('world', ''))}"
+        gained = utility_name(run.scenario.get("world", ""), run.has_orders)
+        totals = f"{number(self._utility[row])} {gained}"
         totals += f",  {counted(self._bytes[row], 'byte')} sent"
         title = f"{printable(run.name)[:24]},  step {run.numbers[row]:,}"
         pen.text((8, middle), title, colours.BLACK, self._font, "lm")

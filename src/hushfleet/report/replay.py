@@ -137,8 +137,8 @@ def _walls(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
 def _totals(run: Recording, rows: np.ndarray) -> Arrays:
     per_step = {
         "utility": run.utility,
-        "messages": np.count_nonzero(run.sent_bytes, axis=1),
-        "bytes": run.sent_bytes.sum(axis=1),
+        "messages": run.radio_use[0],
+        "bytes": run.radio_use[1],
         "collisions": run.column(lambda step: step.collisions),
     }
     return {name: np.cumsum(values, dtype=np.float64)[rows] for name, values in per_step.items()}

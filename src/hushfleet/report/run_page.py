@@ -23,7 +23,7 @@ def run_page(run: Recording) -> bytes:
     recoveries, surprise = recovery.recoveries(run), surprise_map(run, viewport)
     data = {
         "robots": run.robots,
-        "utilityName": utility_name(run.scenario.get("world", "")),
+        "utilityName": utility_name(run.scenario.get("world", ""), run.has_orders),
         "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": first.robot_size},
         "hasPlaces": run.places is not None,
         "routeSteps": symbols.ROUTE_STEPS,

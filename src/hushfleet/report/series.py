@@ -50,7 +50,7 @@ def timelines(run: Recording) -> dict[str, Any]:
     binned = {
         "utility": trailing[firsts + sizes // 2],
         "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
-        "bytes": np.add.reduceat(run.sent_bytes.sum(axis=1), firsts) / sizes,
+        "bytes": np.add.reduceat(run.radio_use[1], firsts) / sizes,
         "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
     }
     return {

@@ -43,7 +43,7 @@ def _guarded(value: object) -> object:
 
 
 def _named(run: Recording, robots: np.ndarray) -> pd.Categorical:
-    return pd.Categorical(run.robots).take(robots)
+    return pd.Categorical(run.robots + ["station"] * run.has_orders).take(robots)
 
 
 def _steps(run: Recording) -> pd.DataFrame:
@@ -55,8 +55,8 @@ def _steps(run: Recording) -> pd.DataFrame:
             "utility": run.utility,
             "collisions": run.column(lambda step: step.collisions) if run.has_truth else np.nan,
             "confusion": run.confusion.sum(axis=1),
-            "messages": np.count_nonzero(run.sent_bytes, axis=1),
-            "bytes": run.sent_bytes.sum(axis=1),
+            "messages": run.radio_use[0],
+            "bytes": run.radio_use[1],
             "agreement": agreement(run.blueprints),
         }
     )
@@ -95,13 +95,14 @@ def _robots(run: Recording) -> pd.DataFrame:
 
 
 def _broadcasts(run: Recording) -> pd.DataFrame:
-    rows, robots = np.nonzero(run.sent_bytes)
+    sizes = np.column_stack([run.sent_bytes, run.column(lambda step: step.station_bytes)])
+    rows, robots = np.nonzero(sizes)
     said, steps = summaries_of(run), run.numbers[rows]
     return pd.DataFrame(
         {
             "step": steps,
             "robot": _named(run, robots),
-            "bytes": run.sent_bytes[rows, robots],
+            "bytes": sizes[rows, robots],
             "says": pd.Categorical(
                 [said.get(key) for key in zip(steps.tolist(), robots.tolist(), strict=True)]
             ),

@@ -128,7 +128,7 @@ class Watch(Progress):
     def picture(self) -> RenderableType:
         metrics = self._metrics
         counters = [
-            f"{number(metrics.utility)} {utility_name(self._scenario.world)}",
+            f"{number(metrics.utility)} {utility_name(self._scenario.world, self._scenario.has_orders)}",
             counted(metrics.collisions, "collision"),
             counted(metrics.messages, "broadcast"),
             counted(metrics.bytes, "byte"),

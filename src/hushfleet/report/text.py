@@ -41,8 +41,8 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 or value % 1 == 0 else f"{value:.3g}"
 
 
-def utility_name(world: str) -> str:
-    return _UTILITY.get(world, "utility")
+def utility_name(world: str, has_orders: bool) -> str:
+    return "orders done" if has_orders else _UTILITY.get(world, "utility")
 
 
 def counted(count: float, noun: str) -> str:

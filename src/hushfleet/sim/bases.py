@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,8 +37,8 @@ _BODY_STREAM = 7
 
 
 class BaseMetrics(Metrics):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, has_orders: bool) -> None:
+        super().__init__(has_orders)
         self.finished_s: float | None = None  # since when a mission that has an end has been complete
         self.least_gap_m = NEAR_M  # between a base and anything else
 
@@ -52,7 +53,8 @@ class SimulatedBases:
         self._schedule = Schedule(scenario, adapter.world)
         self.dispatcher = Dispatcher(scenario, adapter) if isinstance(adapter, GridAdapter) else None
         self.grid = adapter.walls()
-        self.metrics = BaseMetrics()
+        self.metrics = BaseMetrics(scenario.has_orders)
+        self.add_stations_share: Callable[[Step], None] = lambda step: None
         self.began: float | None = None  # when the simulator's step 0 did
         self.over = False
         self._scenario, self._steps = scenario, scenario.steps
@@ -162,6 +164,7 @@ class SimulatedBases:
         step.collisions = len(self.physics.engine.contacts) - self._contacts
         self._contacts += step.collisions
         self._count_frames(step)
+        self.add_stations_share(step)
         self.metrics.add(step)
         complete = outcome.terminated[0] and settled and self._on_goals()
         since = self.metrics.finished_s or round(self.metrics.steps * self.base.step_s, 3)

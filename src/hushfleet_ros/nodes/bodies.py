@@ -20,6 +20,7 @@ from hushfleet_ros import onboard
 from hushfleet_ros.base_topics import BaseTopics
 from hushfleet_ros.fleet_node import RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.stalls import StallReporter
+from hushfleet_ros.station_tally import StationTally
 
 ARMING_S = 60.0  # long enough for every node to start on a loaded machine
 RECORDER_WAIT_S = 3.0  # it may be waiting for a dead robot's broadcast, and writes the rest as it closes
@@ -34,6 +35,8 @@ class BodiesNode(FleetNode):
         recorded = self.setting("recorded", False, "Whether to wait for a recorder node")
         self._written = -1 if recorded else scenario.steps  # steps in the bag; -1 until it is open
         self._bases = bases = SimulatedBases(scenario)
+        if scenario.has_orders:
+            bases.add_stations_share = StationTally(self, scenario).add_to
         self._ticks = 0
         self._patience = round(RECORDER_WAIT_S / TICK_S)
 
