@@ -1,4 +1,4 @@
-"""Three teams over real DDS, one after another. `make demo` runs this."""
+"""Four teams over real DDS, one after another. `make demo` runs this."""
 
 import json
 import subprocess
@@ -30,6 +30,10 @@ def main() -> None:
     if RUNTIME:
         print("There is no ROS 2 here, so each team runs in one process.")
     taxi, spread, warehouse = run("taxi"), run("spread"), run("warehouse", "--set", "agents=16")
+    print(
+        "\nThe last fleet takes orders for half a minute. Open the link below to watch, and to give your own."
+    )
+    deliveries = run("deliveries", "--set", "rate=20")
     stories = [
         (
             taxi,
@@ -47,6 +51,13 @@ def main() -> None:
             "Sixteen warehouse robots spoke only when a wheel slipped or a cell changed:\n"
             "  {utility:.0f} goals in {steps:,} steps, with {collisions} collisions,"
             " for {messages:,} broadcasts ({bytes:,} bytes).",
+        ),
+        (
+            deliveries,
+            "Eight robots shared out a stream of orders, with no bids and no dispatcher:\n"
+            "  {orders_done} of {orders_placed} orders done in {steps:,} steps, with {collisions} collisions,"
+            " for {bytes:,} bytes.\n"
+            "  To go on at leisure: hushfleet run deliveries --set rate=4 --set steps=endless",
         ),
     ]
     for figures, story in stories:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
+from typing import cast
 
 from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_planner, make_robot, uses_planner
 from hushfleet.bags.views import stamp_ns
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.fleet.orders.robot import OrderRobot
 from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
@@ -26,6 +28,7 @@ from hushfleet.robot.step_clock import AgreedStart
 from hushfleet.sim.bases import SIMULATED_KEY, TICK_S, TICKS_PER_POSE, SimulatedBases
 from hushfleet.sim.clocks import SkewedClock, simulated_clocks
 from hushfleet.sim.lockstep_loop import Turn
+from hushfleet.sim.station import SimulatedStation, simulated_station, stand_in_for_payloads
 
 ARMING_S = 30.0  # a team that has not started by then never will
 
@@ -58,6 +61,10 @@ class BaseLoop:
         ]
         self.robots, self.metrics = [onboard.agent.robot for onboard in self.onboards], self.bases.metrics
         self._planner = make_planner(scenario) if uses_planner(scenario) else None
+        self.station = simulated_station(scenario)
+        if self.station:
+            self._stations_inbox = Inbox(scenario, scenario.agents, simulated=True)
+            self.bases.add_stations_share = self.station.add_to
         self._ticks = 0
         self._arming_s = round(ARMING_S + 10 * self.onboards[0].radio.timing.round)
         self._sent: list[Broadcast] = []
@@ -101,11 +108,28 @@ class BaseLoop:
             onboard.safety.on_heartbeat(now)
             self.bases.bodies[index].obey(onboard.safety.output(now))
             self._transmit(now, onboard)
+        if (
+            self.station
+            and self.bases.began is not None
+            and self.now >= self.bases.began
+            and self.station.step < self.metrics.steps
+        ):
+            self._take_stations_turn(self.station, self.metrics.steps)
         return turn
 
     def _dispatch(self) -> None:
         for onboard, told in zip(self.onboards, self.bases.dispatches(), strict=False):
             onboard.driver.on_dispatch(told)
+
+    def _take_stations_turn(self, station: SimulatedStation, step: int) -> None:
+        stand_in_for_payloads(self.robots)
+        for robot, body in zip(self.robots, self.bases.bodies, strict=True):
+            cast(OrderRobot, robot).note_battery(body.charge)
+        if broadcast := station.turn(step, self._stations_inbox.due(step)):
+            self._sent.append(broadcast)
+            self._stations_inbox.note_sent(data := encode(broadcast))
+            for onboard in self.onboards:
+                onboard.inbox.receive(data)
 
     def _why_not_started(self) -> str:
         reasons = [
@@ -165,3 +189,5 @@ class BaseLoop:
         if broadcast:
             self._sent.append(broadcast)
             onboard.radio.broadcast(broadcast)
+            if self.station:
+                self._stations_inbox.receive(encode(broadcast))

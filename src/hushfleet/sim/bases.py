@@ -25,9 +25,10 @@ from hushfleet.sim.dispatcher import KEPT_KINDS, Dispatcher
 from hushfleet.sim.physics.engine import NEAR_M, Disc
 from hushfleet.sim.physics.fleet import PhysicalFleet
 from hushfleet.sim.simulation import step_record
+from hushfleet.sim.station import show_goals
 from hushfleet.worlds.base import IDLE
 from hushfleet.worlds.warehouse.floor import floor_of
-from hushfleet.worlds.warehouse.scenario import WarehouseScenario
+from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
 TICK_S = 0.05  # between odometry messages
 TICKS_PER_POSE = 2  # in the map frame
@@ -128,6 +129,9 @@ class SimulatedBases:
         self._changes = self._schedule.fire_due(self.metrics.steps, self._episode)
         for body, vigour, broken in zip(self.bodies, self._vigours, self._adapter.world.broken, strict=True):
             body.vigour = 0.0 if broken else vigour
+        if self._scenario.has_orders and not (keys := warehouse_keys(self._scenario)).charging:
+            for body in self.bodies:  # with nowhere to charge, someone swaps a low battery
+                body.charge = 1.0 if body.charge <= keys.battery_low else body.charge
         scene = self._adapter.scene()
         items = np.column_stack([scene.item_positions.reshape(-1, 2), scene.item_sizes / 2]).tolist()
         discs = [(x, y, radius) for x, y, radius in items]
@@ -164,7 +168,9 @@ class SimulatedBases:
         step.collisions = len(self.physics.engine.contacts) - self._contacts
         self._contacts += step.collisions
         self._count_frames(step)
-        self.add_stations_share(step)
+        if self._scenario.has_orders:
+            self.add_stations_share(step)
+            show_goals(self._scenario, step.scene, actions)
         self.metrics.add(step)
         complete = outcome.terminated[0] and settled and self._on_goals()
         since = self.metrics.finished_s or round(self.metrics.steps * self.base.step_s, 3)

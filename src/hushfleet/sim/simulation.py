@@ -12,7 +12,7 @@ from hushfleet.messages.records import Action, Observation, Scene, Step
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.channel import SimulatedChannel
-from hushfleet.sim.station import SimulatedStation
+from hushfleet.sim.station import SimulatedStation, show_goals
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import IDLE, Outcome
 
@@ -115,7 +115,8 @@ class Simulation:
         record.observation_crc = self._observation_crc
         self._transmit(record)
         if self.station:
-            self.station.add_to(record, taken)
+            self.station.add_to(record)
+            show_goals(self._scenario, scene, taken)
         self._final = self._final[:, :0]
         if outcome.terminated[0] or outcome.truncated[0]:
             self._final = self._sense()
@@ -133,7 +134,8 @@ class Simulation:
             positions = np.vstack([positions, station.position])
         sizes = self._radio.send(self.step, sizes, positions)
         record.sent_bytes, record.air_shares = sizes[: self.world.agents], air_shares(self._scenario, sizes)
-        record.station_bytes = int(sizes[-1]) if station else 0
+        if station:
+            station.sent_bytes = int(sizes[-1])
 
     def _sense(self) -> np.ndarray:
         return self.world.observe()[0].reshape(self.world.agents, -1).astype(np.float32, copy=False)

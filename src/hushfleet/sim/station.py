@@ -14,9 +14,10 @@ from hushfleet.fleet.orders.robot import OrderRobot
 from hushfleet.fleet.orders.state_file import StateFile
 from hushfleet.fleet.orders.station_member import StationMember
 from hushfleet.messages.broadcast import Broadcast
-from hushfleet.messages.records import Action, Step
+from hushfleet.messages.records import Action, Scene, Step
 from hushfleet.radio.air_time import step_seconds
 from hushfleet.radio.payloads import PayloadCodec
+from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
 
 
@@ -29,12 +30,10 @@ class SimulatedStation:
         self.restart()
         self._feed = OrderFeed(scenario, self.member.register)
         self._codec = PayloadCodec(scenario)
-        self._metres = site.floor.roadmap.xy.astype(np.float32)
-        self.position = (self._metres.min(axis=0) + self._metres.max(axis=0)) / 2
-        self.arrivals = (
-            np.empty(0, np.int32),
-            np.empty(0, np.int32),
-        )  # the senders and steps that it now hears
+        metres = site.floor.roadmap.xy.astype(np.float32)
+        self.position = (metres.min(axis=0) + metres.max(axis=0)) / 2
+        # The senders and steps of what it now hears.
+        self.arrivals = np.empty(0, np.int32), np.empty(0, np.int32)
         self.sent_bytes = self._placed = self._done = 0
 
     def restart(self) -> None:
@@ -51,16 +50,20 @@ class SimulatedStation:
         self.sent_bytes = size_and_crc(self._codec, broadcast)[0] if broadcast else 0
         return broadcast
 
-    def add_to(self, record: Step, actions: Sequence[Action]) -> None:
-        """The world knows nothing of orders. A robot with no goal is shown as being on it."""
-        counts, self.sent_bytes = self.member.register.records.counts, 0
+    def add_to(self, record: Step) -> None:
+        counts = self.member.register.records.counts
+        record.station_bytes, self.sent_bytes = self.sent_bytes, 0
         record.orders_placed, self._placed = counts.total() - self._placed, counts.total()
         record.orders_done, self._done = counts[State.DONE] - self._done, counts[State.DONE]
         record.utility = float(record.orders_done)
-        goals = np.array([action.goal for action in actions])[:, None]
-        record.scene.goals = np.where(
-            goals < 0, record.scene.positions.reshape(-1, 2), self._metres[goals[:, 0]]
-        ).ravel()
+
+
+def show_goals(scenario: Scenario, scene: Scene, actions: Sequence[Action]) -> None:
+    """The world knows nothing of orders, so robots say their goals. One with none is shown as being on it."""
+    metres, goals = floor_of(warehouse_keys(scenario)).roadmap.xy, np.array([each.goal for each in actions])
+    has_goal = (goals >= 0) & (goals < len(metres))
+    shown = np.where(has_goal[:, None], metres[goals * has_goal], scene.positions.reshape(-1, 2))
+    scene.goals = shown.astype(np.float32).ravel()
 
 
 def simulated_station(scenario: Scenario, planner: Planner | None = None) -> SimulatedStation | None:
