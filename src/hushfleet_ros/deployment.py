@@ -23,7 +23,7 @@ from hushfleet.robot import topics
 from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.worlds.warehouse.floor import require_nav2_frame
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
-from hushfleet_ros.bringup import prepare_robot
+from hushfleet_ros.bringup import prepare_robot, rehearse_orders
 from hushfleet_ros.graph import REAL_FLEET, Process, robot_graph, robot_number
 from hushfleet_ros.interfaces import ensure_interfaces
 from hushfleet_ros.supervisor import supervise
@@ -86,6 +86,7 @@ def station_deployment(scenario: Scenario, options: Options, port: int | None = 
     make_adapter(scenario)
     require_room(port)
     require_nav2_frame(scenario)
+    rehearse_orders(scenario)
     ensure_interfaces()
     folder = claim_folder(_path(options.out), scenario)
     parameters = {"scenario": str(folder / SCENARIO), **link, **_state(options, "station")}
