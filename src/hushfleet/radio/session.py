@@ -20,7 +20,7 @@ from hushfleet.radio.frames import SERIALS, BadFrameError, Fault, FrameCodec, He
 NONCE_BYTES = 6  # of a session's id too
 MOST_ECHOES = 6  # so that a hello fits its turn
 REMEMBERED_HELLOS = 4096
-STEPS_LATE = 3  # a broadcast that is older counts as replayed
+STEPS_LATE = 46  # robots can use news that is this old; any older counts as replayed
 FIRST_MS = 2**36  # a new clock's time, so that it can tell of a mission that began two years before
 
 
@@ -118,7 +118,8 @@ class Session:
         if (payload := self._codec.open(frame, header, self._step_context(step))) is None:
             return None
         start_ms, latest = self._steps.get(header.sender, (0, 0))
-        if (start_ms == self.start_ms and step <= latest) or step < max(present - STEPS_LATE, 0):
+        oldest = max(present - STEPS_LATE, (self._joined_ms - self.start_ms) // self._step_ms, 0)
+        if (start_ms == self.start_ms and step <= latest) or step < oldest:
             raise BadFrameError(Fault.REPLAYED)
         self._steps[header.sender] = self.start_ms, step
         return Message(Kind.BROADCAST, header.sender, payload, step)

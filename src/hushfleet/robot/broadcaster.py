@@ -14,6 +14,7 @@ from hushfleet.radio.sizes import HEADER_BYTES, frame_sizes
 from hushfleet.robot.limits import base_of
 from hushfleet.robot.member import Member
 
+UNSENT_STEPS = 3  # then a broadcast is no longer worth its time on the air
 MARGIN_S = 0.3  # a broadcast ends this long before its step does, to cross two cables and reach the agent
 UNSENT_STEPS = 3  # then a broadcast is no longer worth its time on the air
 

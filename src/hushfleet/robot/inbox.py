@@ -8,13 +8,13 @@ from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import decode, encode
 from hushfleet.radio.channel import SimulatedChannel, longest_flight
 from hushfleet.radio.payloads import PayloadCodec
+from hushfleet.radio.session import STEPS_LATE
 from hushfleet.radio.sizes import frame_sizes
 
 FAULTS = ("malformed", "oversized", "stale", "foreign")
 FRAMING_BYTES = 256  # CDR's lengths and padding, and a report's fixed parts
 MOST_GROWTH = 32  # from a payload to its CDR, where a bit may take four bytes
 MOST_AHEAD = 2  # steps
-MOST_BEHIND = 5  # steps, on a real link
 
 
 class Inbox:
@@ -25,7 +25,7 @@ class Inbox:
         self.dropped = dict.fromkeys(FAULTS, 0)
         self._robot, self._robots = robot, scenario.members
         self._codec = PayloadCodec(scenario)
-        self._most_behind = MOST_BEHIND if scenario.base and not simulated else longest_flight(scenario)
+        self._most_behind = STEPS_LATE if scenario.base and not simulated else longest_flight(scenario)
         # A paced simulator announces broadcasts to a robot that was held up, however far it has run on.
         self._most_ahead = scenario.steps if scenario.rate else MOST_AHEAD
         self._radio = SimulatedChannel(scenario) if simulated else None
