@@ -155,13 +155,16 @@ class DeployedFleet(ExitStack):
         self.station.node.destroy_client(client)
         return answer.result()
 
-    def seconds_to_stop(self):
-        """From the station's `estop` topic until every safety node has latched."""
+    def press(self):
         from std_msgs.msg import Bool
 
         self.run_until(self._button.get_subscription_count)
-        began = time.monotonic()
         self._button.publish(Bool(data=True))
+
+    def seconds_to_stop(self):
+        """From the station's `estop` topic until this process hears that every safety node has latched."""
+        began = time.monotonic()
+        self.press()
         self.run_until(lambda: all(each.stopped_at for each in self.robots))
         return max(each.stopped_at for each in self.robots) - began
 
