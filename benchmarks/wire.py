@@ -103,8 +103,6 @@ def junk(folder: Path, options: argparse.Namespace) -> bool:
         fleet.run_for(5)
         recording = recorder.receive(0)
         fleet.end(0, 1, 2)
-        for each in fleet.computers:
-            each.told.clear()
         fleet.bring_up()  # the next shift
         doctor = fleet.robots[0].start("doctor", stdout=subprocess.PIPE)
         fleet.run_until(lambda: doctor.poll() is not None)

@@ -100,7 +100,7 @@ class DeployedFleet(ExitStack):
         self._button = self.station.node.advertise(ros_messages.Bool, "estop", onboard.RELIABLE)
         self._log = self.enter_context((folder / "log.txt").open("a"))
         self.processes, self._starts = {}, 0
-        self.callback(lambda: self.end(*self.processes))
+        self.callback(lambda: self._terminate(*self.processes))
         subprocess.run([HUSHFLEET, "key", folder / "fleet.key"], check=True, stdout=self._log)
 
     @property
@@ -120,6 +120,12 @@ class DeployedFleet(ExitStack):
         )
 
     def end(self, *members):
+        self._terminate(*members)
+        self.run_for(1)  # their last diagnostics
+        for member in members:
+            self.computers[member].told.clear()
+
+    def _terminate(self, *members):
         for member in members:
             self.processes[member].send_signal(signal.SIGTERM)
         for member in members:

@@ -21,7 +21,7 @@ from hushfleet.radio.links import DeviceLink
 
 one, other = (DeviceLink(parse_link(DEFAULT_URL)) for _ in range(2))
 assert "no network" in one.fault
-subprocess.run("ip link add a up type veth && ip address add 10.77.0.1/24 dev a", shell=True, check=True)
+subprocess.run("ip link add wire up type veth && ip addr add 10.77.0.1/24 dev wire", shell=True, check=True)
 subprocess.run("ip link set veth0 up", shell=True, check=True)
 while one.fault or other.fault:
     one.receive(0.05), other.receive(0.05)
@@ -56,7 +56,6 @@ def test_an_operator_arms_and_stops_a_robot_over_a_modem_that_is_unplugged_for_a
         assert not any(body.command)
 
         fleet.end(1)
-        fleet.station.told.clear()
         fleet.launch(1)
         fleet.run_until(lambda: fleet.station.told)
         assert "latched" in fleet.ask("arm")["failed"]["robot_0"]
