@@ -35,7 +35,7 @@ def trial(seed: int, loss: int, folder: Path) -> bool:
     after = apart[MENDED_STEP:]
     steps = None if all(after) else after.index(False)
     print(
-        f"seed {seed}: apart when the network came back: {after[0]}; together after {steps} steps, of {allowed};"
+        f"seed {seed}: apart at the end of it: {after[0]}; together after {steps} steps, of {allowed};"
         f" least gap {fleet.bases.metrics.least_gap_m} m; by step: {''.join('=x'[each] for each in apart)}"
     )
     return after[0] and steps is not None and not fleet.bases.metrics.collisions

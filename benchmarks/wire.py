@@ -55,7 +55,7 @@ def count_bytes(folder: Path, options: argparse.Namespace) -> bool:
     print("a robot listens on", sorted({line.split()[4].rpartition(":")[0] for line in sockets}))
     for name, column in (("sent", 0), ("received", 1)):
         print(
-            f"{name} by a robot: to start {to_start[:, column].mean():.0f} B, most {to_start[:, column].max()};"
+            f"{name}: to start {to_start[:, column].mean():.0f} B, most {to_start[:, column].max()};"
             f" in the mission {rates[:, column].mean():.1f} B/s, most {rates[:, column].max():.1f}"
         )
     return finished and to_start[:, 0].max() <= MOST_TO_START and rates[:, 0].max() <= MOST_A_SECOND
@@ -115,9 +115,7 @@ def junk(folder: Path, options: argparse.Namespace) -> bool:
         fleet.run_for(2)
         still = stood == [body.pose for body in fleet.bases.bodies]
         still &= not any(each.clearance.armed for each in fleet.robots)
-        print(
-            f"{FLOOD_S * FLOOD_RATE} frames sent, from {len(recording)} recorded; none armed or moved: {still}"
-        )
+        print(f"{FLOOD_S * FLOOD_RATE} frames sent, from {len(recording)} recorded; all still: {still}")
         for each in fleet.computers:
             told = each.told.get("radio") or each.told["station"]
             print(told["message"], {fault.value: told[fault.value] for fault in Fault})

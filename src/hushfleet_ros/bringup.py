@@ -43,7 +43,13 @@ def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
 def rehearse_orders(scenario: Scenario) -> None:
     """With orders nothing is planned in the first step, so the planner would be compiled under way."""
     if scenario.has_orders:
-        keys = {"agents": 1, "starts": None, "stations": None, "perturbations": [], "channel": Channel()}
+        keys: dict[str, Any] = {
+            "agents": 1,
+            "starts": None,
+            "stations": None,
+            "perturbations": [],
+            "channel": Channel(),
+        }
         team = LockstepLoop(scenario.model_copy(update=keys | {"orders": OrderStream(rate=1, stops=1)}))
         for _ in range(REHEARSED_STEPS):
             team.turn()

@@ -8,8 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.messages.cdr import encode
+from hushfleet.messages.records import Frame
+from hushfleet.messages.topics import FRAMES_HEARD, FRAMES_SENT
 from hushfleet.radio.keys import HOW_TO_MAKE_ONE, read_key
 from hushfleet.radio.link_budget import FREE
 from hushfleet.radio.link_profile import DDS
@@ -78,6 +83,9 @@ class LinkNode(FleetNode):
 
     def run(self, member: Member, link: Link) -> None:
         self._member, self._link = member, link
+        self._logs = {
+            topic: self.advertise(Frame, topic, onboard.CALLS) for topic in (FRAMES_SENT, FRAMES_HEARD)
+        }
         onboard.report_status(self, self._status)
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -94,13 +102,19 @@ class LinkNode(FleetNode):
                     for frame in arrived:
                         if self._member.receive(now, frame):
                             self.after_frame(now)
+                            self._record(FRAMES_HEARD, frame)
                     self.after_frame(now)
                     frames = self._member.poll(now)
                 for frame in frames:
                     self._link.send(frame)
+                    self._record(FRAMES_SENT, frame)
                 self._log_fault()
         except Exception as error:
             self._failure = error
+
+    def _record(self, topic: str, frame: bytes) -> None:
+        """Dropped frames are only counted, so that a flood cannot fill the disk."""
+        self._logs[topic].publish(encode(Frame(np.frombuffer(frame, np.uint8))))
 
     def _log_fault(self) -> None:
         if (fault := self._link.fault) != self._fault:

@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from hushfleet.errors import InputError
 from hushfleet.radio.air_time import MODEMS
 from hushfleet.radio.byte_framing import FRAMINGS, Deframer
-from hushfleet.radio.frames import BadFrameError, FrameCodec, Kind, read_header
+from hushfleet.radio.frames import STATION, BadFrameError, FrameCodec, Kind, read_header
 from hushfleet.radio.keys import read_key, write_key
 from hushfleet.radio.link_budget import LinkBudget
 from hushfleet.radio.link_profile import DDS, UDP, LinkProfile
 from hushfleet.radio.link_urls import parse_link
-from hushfleet.radio.sizes import frame_sizes
+from hushfleet.radio.sizes import broadcast_bytes, frame_sizes
 
 KEY = bytes(range(32))
 
@@ -51,6 +51,8 @@ def test_what_can_arm_or_release_has_a_long_tag_on_a_modem_too(kind):
 def test_the_sizes_that_a_run_counts_are_those_of_real_frames():
     for size in range(1000):
         assert [len(frame) for frame in sealed(bytes(size))] == frame_sizes(size)
+        order = FrameCodec(KEY, DDS).seal(Kind.BROADCAST, STATION, 0, b"", bytes(size))
+        assert sum(map(len, order)) == broadcast_bytes(size, from_station=True)
 
 
 @given(st.binary(max_size=600), st.integers(29, 255), st.sampled_from(Kind))

@@ -25,7 +25,7 @@ CLOCK_GAP_S = 3 * 3600  # between one computer's steady clock and the next, wher
 
 
 class Computer:
-    def __init__(self, stack, namespace, clock_offset):
+    def __init__(self, stack, namespace, clock_offset, state):
         import rclpy
         from rclpy.executors import SingleThreadedExecutor
 
@@ -34,7 +34,7 @@ class Computer:
 
         slot = Slot()
         stack.callback(slot.release)
-        self.environment = os.environ | {"ROS_DOMAIN_ID": slot.domain}
+        self.environment = os.environ | {"ROS_DOMAIN_ID": slot.domain, "XDG_STATE_HOME": str(state)}
         self.clock_offset = clock_offset if namespace else 0
         self.prefix = ["ip", "netns", "exec", namespace] if namespace else []
         if namespace:  # as sourcing ROS leaves it
@@ -87,7 +87,7 @@ class DeployedFleet(ExitStack):
         self.scenario = load_scenario("turtlebots", {key.replace("__", "."): keys[key] for key in keys})
         self.bases = SimulatedBases(self.scenario)
         self.computers = [
-            Computer(self, namespace, CLOCK_GAP_S * member)
+            Computer(self, namespace, CLOCK_GAP_S * member, folder / "home")
             for member, namespace in enumerate(medium.namespaces)
         ]
         *self.robots, self.station = self.computers

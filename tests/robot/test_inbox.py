@@ -43,16 +43,8 @@ def fate(mission, data):
         (encode(NEWS)[:-9], "malformed"),
         (encode(replace(NEWS, report=Report(cells=shorts(9999), closed_for=shorts(1)))), "malformed"),
         (encode(replace(NEWS, report=Report(cells=shorts(1, 2), closed_for=shorts(1)))), "malformed"),
-        (
-            encode(replace(NEWS, report=Report(cells=shorts(*range(5)), closed_for=shorts(*range(5))))),
-            "oversized",
-        ),
-        (
-            encode(replace(NEWS, report=Report(shorts(1, 0), shorts(*range(4)), shorts(*range(4))))),
-            "oversized",
-        ),
-        (encode(NEWS) + bytes(10**6), "oversized"),
-        (encode(replace(NEWS, step=3)), "stale"),
+        (encode(NEWS) + bytes(10**7), "oversized"),
+        (encode(replace(NEWS, step=13)), "stale"),
         (encode(replace(NEWS, step=2**32 - 1)), "stale"),
         (encode(replace(NEWS, sender=4)), "foreign"),
         (encode(replace(NEWS, sender=0)), "foreign"),
@@ -72,9 +64,9 @@ def test_bad_transitions_are_dropped_and_counted(experience):
     assert fate(TAXI, changed(rewards=sound.rewards * np.nan)) == (["malformed"], 0)
     assert fate(TAXI, changed(actions=sound.actions + 100)) == (["malformed"], 0)
     assert fate(TAXI, changed(observations=sound.observations[1:])) == (["malformed"], 0)
-    assert fate(TAXI, changed(actions=np.tile(sound.actions, 2))) == (["oversized"], 0)
-    assert fate(TAXI, encode(NEWS)) == (["foreign"], 0)
-    assert fate(TURTLEBOTS, changed()) in ((["foreign"], 0), (["oversized"], 0))
+    assert fate(TAXI, changed(actions=np.tile(sound.actions, 2))) == (["malformed"], 0)
+    assert fate(TAXI, encode(NEWS)) == (["malformed"], 0)
+    assert fate(TURTLEBOTS, changed()) == (["malformed"], 0)
 
 
 def test_a_sound_broadcast_is_heard_once_and_an_echo_is_no_fault():

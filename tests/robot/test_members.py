@@ -9,9 +9,11 @@ from robot.air import KEY, LINKS, Air, Computer, mission
 from hushfleet.messages.broadcast import Broadcast, Report
 from hushfleet.radio.frames import STATION, Fault, Kind, read_header
 
+STEP_S = mission(1).base.step_s
+
 
 def news(robot):
-    step = int(robot.mission_s // 3.5)
+    step = int(robot.mission_s // STEP_S)
     return Broadcast(robot.number, step, report=Report(digest=np.array([7], np.uint16)))
 
 
@@ -48,15 +50,15 @@ def test_broadcasts_of_one_step_all_arrive_once_even_after_the_header_s_step_has
             each.heard.clear()
             each.member.broadcast(news(each))
         step, began = news(air.robots[0]).step, air.now
-        air.run_for(3.2)
+        air.run_for(STEP_S - 0.2)
         air.play(air.frames(began))
         for each in air.robots:
             assert sorted((sent.sender, sent.step) for sent in each.heard) == [
                 (other, step) for other in range(4) if other != each.number
             ]
-        air.run_for(1100 * 3.5, 5.0)
+        air.run_for(1100 * STEP_S, 5.0)
         air.run_for(10)
-        air.run_until(lambda: 0.1 < air.robots[0].mission_s % 3.5 < 0.2)
+        air.run_until(lambda: 0.1 < air.robots[0].mission_s % STEP_S < 0.2)
 
 
 @pytest.mark.parametrize(("link", "limit"), [("udp", 0.5), ("lora-sf7", 3)])
@@ -249,3 +251,49 @@ def test_no_bytes_crash_a_member_and_none_without_the_key_are_taken(link):
         step = draw.randrange(2000)
         air.play(session.seal(sender.now, kind, body) if kind else session.seal_broadcast(step, body))
     assert air.robots[0].member.dropped[Fault.MALFORMED] > 100
+
+
+def with_orders(robots, link="udp", loss=0.0):
+    return Air(robots, link, loss, scenario=mission(robots, orders=[]))
+
+
+@pytest.mark.parametrize("link", ["udp", "lora-sf7"])
+def test_a_fleet_with_orders_starts_short_handed_is_quiet_and_takes_a_robot_in_later(link):
+    air = with_orders(4, link, loss=0.1)
+    del air.robots[2:]
+    assert air.ask("arm").keys() == {2, 3}
+    air.run_until(lambda: all(each.team.start for each in air.robots))
+    air.run_for(60, 0.1)
+    air.loss, began = 0, air.now
+    air.run_for(900, 0.25)
+    assert {read_header(frame).kind for frame in air.frames(began + 150)} == {Kind.BEACON}
+
+    air.robots.append(late := Computer(air, 2))
+    air.run_until(lambda: late.team.start, 30)
+    assert air.armed() == [True, True, False]
+    assert air.ask("arm", 2) == {}
+    assert np.ptp([each.mission_s for each in air.robots]) < 0.3
+
+
+@pytest.mark.parametrize("link", ["udp", "lora-sf7"])
+@pytest.mark.parametrize("older", range(2))
+def test_groups_that_started_apart_take_up_the_older_one_s_clock(link, older):
+    air = with_orders(4, link)
+    air.reaches = lambda one, other: one % 2 == other % 2
+    for side in (older, 1 - older):
+        for each in air.robots[side::2]:
+            each.safety.arm(each.now)
+        air.run_for(300, 0.1)
+    origin = air.now - air.robots[older].mission_s
+    air.reaches = lambda *ends: True
+
+    def together():
+        return all(each.team.start and abs(air.now - each.mission_s - origin) < 0.4 for each in air.robots)
+
+    air.run_until(together, 150)
+    air.run_for(20)
+    assert together() and all(air.armed())
+    air.robots[0].member.broadcast(news(air.robots[0]))
+    air.run_for(4)
+    assert [len(each.heard) for each in air.robots] == [0, 1, 1, 1]
+    assert air.seconds_to_stop() < 3

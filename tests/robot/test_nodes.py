@@ -120,7 +120,7 @@ def test_bad_broadcasts_are_counted_faults_are_named_and_ctrl_c_leaves_a_zero(tm
         rig.spin_until(lambda: rig.told("agent"))
         radio.publish(encode(Broadcast(1, 0))[:12])
         radio.publish(encode(Broadcast(9, 0)))
-        radio.publish(encode(Broadcast(1, 0, report=Report(cells=np.zeros(10_000, np.uint16)))))
+        radio.publish(encode(Broadcast(1, 0, report=Report(cells=np.zeros(10**6, np.uint16)))))
         rig.spin_until(lambda: rig.told("agent") == "3 broadcasts dropped")
         assert [rig.told("agent", fault) for fault in ("malformed", "foreign", "oversized")] == ["1"] * 3
 

@@ -8,7 +8,6 @@ from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Action, Observation
 from hushfleet.radio.payloads import PayloadCodec
-from hushfleet.radio.sizes import frame_sizes
 
 
 def size_and_crc(codec: PayloadCodec, broadcast: Broadcast) -> tuple[int, int]:
@@ -17,7 +16,7 @@ def size_and_crc(codec: PayloadCodec, broadcast: Broadcast) -> tuple[int, int]:
         payload = codec.encode(broadcast)
     except ValueError:
         return 0, 0
-    return sum(frame_sizes(len(payload))), zlib.crc32(payload)
+    return codec.frame_bytes(payload, broadcast.sender), zlib.crc32(payload)
 
 
 class Agent:

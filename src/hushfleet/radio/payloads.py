@@ -6,6 +6,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.messages.broadcast import SYMBOLS, Broadcast
 from hushfleet.messages.records import arrays_of
 from hushfleet.radio.report_codec import ReportCodec
+from hushfleet.radio.sizes import broadcast_bytes
 from hushfleet.radio.transition_codec import TransitionCodec
 from hushfleet.worlds import make_world
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
@@ -17,7 +18,7 @@ class PayloadCodec:
     """It is also the one check of a broadcast: what it decodes, a robot of this scenario can take in."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._senders = scenario.agents
+        self._senders = self._station = scenario.agents
         self._codec: ReportCodec | TransitionCodec
         if isinstance(scenario, WarehouseScenario):
             self._codec = ReportCodec(scenario)
@@ -45,6 +46,9 @@ class PayloadCodec:
         if not _is_symbol(data := broadcast.symbol.tobytes()):
             raise ValueError(f"a broadcast has one symbol, from 1 to {SYMBOLS}")
         return data
+
+    def frame_bytes(self, payload: bytes, sender: int) -> int:
+        return broadcast_bytes(len(payload), sender == self._station)
 
     def decode(self, data: bytes, sender: int, step: int) -> Broadcast | None:
         """None for bytes that `encode` could not have made."""

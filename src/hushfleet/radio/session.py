@@ -28,7 +28,7 @@ class Rank(IntEnum):
     ALONE = 0
     SHARED = 1
     WATCHING = 2  # a station that has heard of a mission
-    UNDER_WAY = 3  # a robot on a mission, which never leaves its session
+    UNDER_WAY = 3  # a robot on a mission; a mission adds to this as it ages
 
 
 class Message(NamedTuple):
@@ -41,6 +41,8 @@ class Message(NamedTuple):
 
 class Session:
     """`now` is the time of a steady clock, in seconds. `patience_s` is the most that a frame may take."""
+
+    leaves_missions = False  # for an older one, so that groups that started apart come together
 
     def __init__(
         self, codec: FrameCodec, member: int, step_s: float, patience_s: float, now: float, random: Random
@@ -79,7 +81,7 @@ class Session:
         self._nonces.append((nonce, now))
         self._remember(nonce)
         self._owed, self._outranked = [], False
-        body = bytes([self.rank]) + self.id.to_bytes(NONCE_BYTES) + nonce.to_bytes(NONCE_BYTES)
+        body = bytes([self._standing(now)]) + self.id.to_bytes(NONCE_BYTES) + nonce.to_bytes(NONCE_BYTES)
         return self.seal(now, Kind.HELLO, body + pack_list(echoes, NONCE_BYTES))
 
     def seal(self, now: float, kind: Kind, body: bytes) -> list[bytes]:
@@ -119,7 +121,7 @@ class Session:
             return None
         start_ms, latest = self._steps.get(header.sender, (0, 0))
         oldest = max(present - STEPS_LATE, (self._joined_ms - self.start_ms) // self._step_ms, 0)
-        if (start_ms == self.start_ms and step <= latest) or step < oldest:
+        if (start_ms == self.start_ms and step <= latest) or not oldest <= step <= present + 2:
             raise BadFrameError(Fault.REPLAYED)
         self._steps[header.sender] = self.start_ms, step
         return Message(Kind.BROADCAST, header.sender, payload, step)
@@ -130,16 +132,21 @@ class Session:
         if nonce in self._hellos:
             raise BadFrameError(Fault.REPLAYED)
         self._remember(nonce)
-        if session != self.id and (rank, session) < (self.rank, self.id):
+        if session != self.id and (rank, session) < (self._standing(now), self.id):
             self._owed = [*self._owed, nonce][-MOST_ECHOES:]
             return
         self._owed = [each for each in self._owed if each not in echoes]  # one answer is enough
-        if session == self.id or self.rank == Rank.UNDER_WAY:
+        if session == self.id or (self.rank == Rank.UNDER_WAY and not self.leaves_missions):
             return
         if any(own in echoes and now - sent < self._patience_s for own, sent in self._nonces):
             self._enter(session, Rank.SHARED, now, stamp)
         else:
             self._outranked = True
+
+    def _standing(self, now: float) -> int:
+        """A mission's age counts coarsely, so that two members seldom judge it differently."""
+        minutes = max(self.time_ms(now) - self.start_ms, 0) // 60_000
+        return self.rank + (minutes.bit_length() if self.rank == Rank.UNDER_WAY else 0)
 
     def _remember(self, nonce: int) -> None:
         self._hellos[nonce] = None

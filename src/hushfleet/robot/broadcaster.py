@@ -14,7 +14,6 @@ from hushfleet.radio.sizes import HEADER_BYTES, frame_sizes
 from hushfleet.robot.limits import base_of
 from hushfleet.robot.member import Member
 
-UNSENT_STEPS = 3  # then a broadcast is no longer worth its time on the air
 MARGIN_S = 0.3  # a broadcast ends this long before its step does, to cross two cables and reach the agent
 UNSENT_STEPS = 3  # then a broadcast is no longer worth its time on the air
 
@@ -60,6 +59,10 @@ class Broadcaster(Member):
                 self._unsent = None
                 return self._session.seal_broadcast(step, payload)
         return []
+
+    def _on_joined(self, now: float) -> None:
+        self._unsent = None
+        super()._on_joined(now)
 
     def _on_broadcast(self, now: float, message: Message) -> None:
         if not (broadcast := self._payloads.decode(message.body, self._index(message.sender), message.step)):

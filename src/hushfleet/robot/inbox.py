@@ -9,7 +9,6 @@ from hushfleet.messages.cdr import decode, encode
 from hushfleet.radio.channel import SimulatedChannel, longest_flight
 from hushfleet.radio.payloads import PayloadCodec
 from hushfleet.radio.session import STEPS_LATE
-from hushfleet.radio.sizes import frame_sizes
 
 FAULTS = ("malformed", "oversized", "stale", "foreign")
 FRAMING_BYTES = 256  # CDR's lengths and padding, and a report's fixed parts
@@ -57,6 +56,8 @@ class Inbox:
 
     def due(self, step: int) -> list[Broadcast]:
         """With no simulator to announce them: all that were sent before this step."""
+        if step < self._step:  # the team has taken up another's clock
+            self._held.clear()
         if self._radio:
             for when in range(max(self._step, step - self._most_behind, 0), step):
                 self._radio.send(when, self._sent_bytes(when), np.zeros((self._robots, 2)))
@@ -70,7 +71,7 @@ class Inbox:
         sizes = np.zeros(self._robots, np.uint32)
         for (when, sender), broadcast in self._held.items():
             if when == step:
-                sizes[sender] = sum(frame_sizes(len(self._codec.encode(broadcast))))
+                sizes[sender] = self._codec.frame_bytes(self._codec.encode(broadcast), sender)
         return sizes
 
     def _admit(self, data: bytes) -> str:

@@ -80,6 +80,8 @@ class Member:
         self._session = Session(
             FrameCodec(key, link), number, base_of(scenario).step_s, self.timing.patience, now, random
         )
+        self._open_fleet = self._session.leaves_missions = scenario.has_orders  # its robots come and go
+        self._joined_at, self._heard_other_session = now, False
         self._outbox: deque[bytes] = deque()  # the frames of one message
         self._stop_outbox: deque[bytes] = deque()
         self._echoes: deque[bytes] = deque(maxlen=64)  # multicast and DDS return a sender's own frames
@@ -106,6 +108,7 @@ class Member:
             self.traffic.update(frames_heard=1, bytes_heard=len(frame))
         except BadFrameError as error:
             self.dropped[error.fault] += 1
+            self._heard_other_session |= error.fault == Fault.BAD_TAG
             return False
         if self._session.id != session:
             self._on_joined(now)
@@ -150,14 +153,19 @@ class Member:
 
     def _lacking(self, now: float) -> list[int]:
         """The robots whose presence is needed."""
-        return self.unconfirmed() or self.absent(now)
+        return self.unconfirmed() or self._missed(now)
+
+    def _missed(self, now: float) -> list[int]:
+        """Where robots come and go, only a newcomer asks who else is there. Beacons tell it the rest."""
+        settled = self._open_fleet and now - self._joined_at > 2 * self.timing.patience
+        return [] if settled else self.absent(now)
 
     def _is_urgent(self) -> bool:
         return bool(self.unconfirmed())
 
     def _is_seeking(self, now: float) -> bool:
         """Whether a robot that is needed may be in another session."""
-        return bool(self.absent(now)) or self._is_urgent()
+        return bool(self._missed(now)) or self._is_urgent()
 
     def _next_broadcast(self, now: float) -> list[bytes]:
         """These go by the step clock, not by turns."""
@@ -218,6 +226,7 @@ class Member:
         self._presence.restart(now + 2 * self.timing.round)
 
     def _on_joined(self, now: float) -> None:
+        self._joined_at = now
         self.heard.clear()
         self._outbox.clear()
         self._stop_outbox.clear()
@@ -290,8 +299,10 @@ class Member:
     def _next_hello(self, now: float) -> list[bytes]:
         if now < self._hello_credit or not (self._session.owes_hello or now >= self._hello.due):
             return []
-        rank = self._session.rank
-        seeking = rank == Rank.ALONE or (rank < Rank.UNDER_WAY and self._is_seeking(now))
+        rank, others = self._session.rank, self._heard_other_session and bool(self.absent(now))
+        may_move = rank < Rank.UNDER_WAY or self._open_fleet
+        seeking = rank == Rank.ALONE or (may_move and (others or self._is_seeking(now)))
+        self._heard_other_session = False
         self._hello.postpone(now, 2 * self.timing.urgent if self._is_urgent() else self.timing.beacon / 2)
         if not (seeking or self._session.owes_hello):
             return []

@@ -1,6 +1,7 @@
 """A robot on the radio: it agrees on the start, takes the station's commands, and carries broadcasts."""
 
 import math
+from functools import partial
 from random import Random
 
 from hushfleet.config.scenario import Scenario
@@ -16,6 +17,7 @@ from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.stops import NO_STOPS
 
 LEAD_S = 1.5  # from the last robot's arming to step 0, on a fast link
+GRACE_S = 3.0  # where robots come and go, an armed one waits this long for the rest, on a fast link
 COMMAND_S = 1.0  # a command that the safety node has not taken by then is void
 
 
@@ -45,6 +47,13 @@ class RobotRadio(Broadcaster):
             self._reply(now, clearance.answer)
         self._agree(now)
 
+    def poll(self, now: float) -> list[bytes]:
+        self._agree(now)
+        return super().poll(now)
+
+    def _awaited(self, now: float) -> list[int]:
+        return [] if self._open_fleet or self._session.start_ms else self.absent(now)
+
     def _refusal(self, now: float) -> Refusal | None:
         """Once the team has started, robots may be absent or differ, and the rest go on without them."""
         if now - self._twin_at < BEACONS_MISSED * self.timing.beacon:
@@ -55,7 +64,7 @@ class RobotRadio(Broadcaster):
         for robot in self._robots:
             if (presence := self.present(now, robot)) and presence.digests != self._digests:
                 return Refusal(Cause.TEAMMATE_DIFFERS, f"robot_{robot} {self.difference(presence)}")
-        if absent := ", ".join(map(member_name, self.absent(now)[:MOST_ASKED])):
+        if absent := ", ".join(map(member_name, self._awaited(now)[:MOST_ASKED])):
             message = f"{absent} cannot be heard; start every robot, with the same key and radio"
             return Refusal(Cause.TEAMMATE_ABSENT, message)
         return None
@@ -63,11 +72,19 @@ class RobotRadio(Broadcaster):
     def _agree(self, now: float) -> None:
         if self._session.start_ms or not self._own().armed_ms or self._refusal(now):
             return
-        armed = [self._armed_ms, *(self.heard[robot].presence.armed_ms for robot in self._robots)]
+        armed = [
+            self._armed_ms,
+            *(told.armed_ms for told in map(partial(self.present, now), self._robots) if told),
+        ]
+        all_armed, time_ms = all(armed) and not self.absent(now), self._session.time_ms(now)
+        waited = time_ms - self._armed_ms > 1000 * (GRACE_S + 6 * self.timing.round)
+        if self._open_fleet and not (all_armed or waited):
+            return
         if self._cleared.start is not None:  # this node was restarted, and no teammate's remembers the start
             self._start_at(self._session.time_ms(self._cleared.start))
-        elif all(armed):
-            self._start_at(max(armed) + round(1000 * max(LEAD_S, 3 * self.timing.round)))
+        elif all_armed or self._open_fleet:
+            lead_ms = round(1000 * max(LEAD_S, 3 * self.timing.round))
+            self._start_at((max(armed) if all_armed else time_ms) + lead_ms)
 
     def _start_at(self, start_ms: int) -> None:
         self._session.start_ms = min(self._session.start_ms or start_ms, start_ms)
@@ -115,7 +132,7 @@ class RobotRadio(Broadcaster):
             self._reply(now, self._answered)
         elif command.arm and (differs := difference(self._digests, digests)):
             self._reply(now, Answer(command.number, f"the station {differs}"))
-        elif command.arm and self.absent(now) and not self._session.start_ms:
+        elif command.arm and self._awaited(now):
             self._answer(now)  # it asks for them, and the station tries again
         else:
             self._command, self._commanded_at = command, now

@@ -155,7 +155,7 @@ class Station(Broadcaster):
     def _may_arm(self, now: float) -> bool:
         """A robot would refuse while a teammate is still starting."""
         started = any(heard.presence.start_ms for heard in self.heard.values())
-        return started or not self.absent(now)
+        return self._open_fleet or started or not self.absent(now)
 
     def _behind(self) -> list[int]:
         """The robots that a request waits for and that lack a stop or a release, which would disarm them."""
