@@ -11,7 +11,7 @@ from hushfleet.config.settings import check, suggestion
 from hushfleet.errors import InputError
 from hushfleet.files import full_path, parse_yaml, read_yaml, yaml_text
 
-UNTRAINED_POLICIES = ("random", "blueprint")
+UNTRAINED_POLICIES = ("random", "blueprint", "local")
 VERBATIM = "options"  # the keys under it are for a user's own code, so their case counts
 
 

@@ -1,19 +1,75 @@
-"""Driving with no blueprint that the team shares."""
+"""One robot that drives with no blueprint, by the local rules or by a network that improves on them."""
+
+from functools import cached_property
 
 import numpy as np
 
 from hushfleet.fleet.goals import Goals
+from hushfleet.fleet.local.drivers import LocalDrivers, fit_of
+from hushfleet.fleet.local.memory import OWN, Sight
 from hushfleet.fleet.policies import Situation
+from hushfleet.fleet.right_of_way import may_go
+from hushfleet.learning.policy import Policy, load_policy
+from hushfleet.maps import NO_VERTEX
+from hushfleet.messages.records import View
 from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
+
+SHIPPED = {True: "lone", False: "lone-no-priors"}  # by `priors`
+
+
+def lone_network(scenario: WarehouseScenario) -> Policy | None:
+    """The network for driving alone, if `policy` has one."""
+    if scenario.policy in ("local", "random"):
+        return None
+    name = SHIPPED[scenario.priors] if scenario.policy == "blueprint" else scenario.policy
+    network = load_policy(name)
+    if network.algorithm != "ppo":
+        return None
+    network.require_fit(fit_of(scenario), name)
+    return network
 
 
 class LoneDriver:
     def __init__(
         self, scenario: WarehouseScenario, floor: Floor, goals: Goals, robot: int, random: np.random.Generator
     ) -> None:
-        self._floor = floor
+        self._scenario, self._floor, self._goals, self._robot, self._random = (
+            scenario,
+            floor,
+            goals,
+            robot,
+            random,
+        )
+        network, rules = lone_network(scenario), scenario.policy == "local"
+        self._takes_over = rules or network is not None
+        self._always = rules or (scenario.protocol == "none" and scenario.policy != "blueprint")
+        # The shipped network has learned among robots that read signals and follow each other.
+        suited = scenario.policy != "blueprint" or (floor.following and scenario.base is None)
+        self._network = network if suited else None
+        self._last_step = -2
 
     def drive(self, situation: Situation, obstacles: set[int]) -> int | None:
         """The world's action, or None to leave this step to the route follower."""
-        return None
+        if not (self._takes_over and (self._always or situation.plan is None)):
+            return None
+        if situation.step != self._last_step + 1:
+            self._drivers.resume(situation.step, obstacles)
+        self._last_step = situation.step
+        option = self._drivers.choose(self._sight(situation.view), self._network).item()
+        go, signal = divmod(option, self._floor.actions.signals)
+        return self._floor.actions.code(bool(go), signal)
+
+    @cached_property
+    def _drivers(self) -> LocalDrivers:
+        """Most robots are never alone, and the tables are as large as the map."""
+        return LocalDrivers(self._scenario, self._floor, self._random.integers(2**62, size=1))
+
+    def _sight(self, view: View) -> Sight:
+        goals, next_goal = self._goals, view.goal
+        if goals.lifelong and view.goal != NO_VERTEX:
+            next_goal = goals.goal(self._robot, goals.number_after(self._robot, view.goal_number, view.goal))
+        lists = view.visible_vertices, view.closed_vertices, view.robot_vertices, view.robot_targets
+        free = may_go(view, self._floor.following)  # only then are the options that move on offer
+        own = view.vertex, view.target, view.goal, next_goal, free, *map(len, lists[:3])
+        return Sight(np.array([own], OWN), *(np.array(vertices, np.int32, ndmin=2) for vertices in lists))

@@ -107,8 +107,10 @@ def steered(
 
 
 def policy_named(name: str, robot: int) -> Policy:
-    if name in ("blueprint", "random"):
-        return follow_blueprint if name == "blueprint" else at_random
+    if name in ("blueprint", "local", "random"):
+        return at_random if name == "random" else follow_blueprint
     network = load_policy(name)
+    if network.algorithm == "ppo":  # it drives only a robot that has no blueprint
+        return follow_blueprint
     network.require_fit(FIT, name)
     return partial(steered, lambda now: int(network.values(features_of(now, robot)[None, None]).argmax()))

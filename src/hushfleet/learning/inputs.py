@@ -17,6 +17,8 @@ type Digests = dict[str, dict[str, str]]  # by the scenario's key, and then by t
 def input_files(scenario: Scenario, training: bool) -> dict[str, dict[str, Path]]:
     """What a training reads, or else what a run reads: by the scenario's key, and then by name."""
     files = {"map": _named(_map_files(scenario))}
+    if keepout := getattr(scenario, "keepout", None):
+        files["keepout"] = _named(_with_image(Path(keepout)))
     imports = {"world": scenario.world, "protocol": scenario.protocol}
     if training:
         files["learning.start"] = _named(_policy_files(scenario.learning.start))
@@ -60,10 +62,14 @@ def _map_files(scenario: Scenario) -> list[Path]:
         return [path for name, path in shipped.catalogue("maps").items() if name == scenario.world]
     if "\n" in scenario.map:
         return []
-    path = shipped.locate("maps", scenario.map)
-    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
-        return [path, path.parent / str(read_yaml(path).get("image"))]
-    return [path]
+    return _with_image(shipped.locate("maps", scenario.map))
+
+
+def _with_image(path: Path) -> list[Path]:
+    """A map_server file names its image. An Open-RMF graph is YAML too, and names none."""
+    is_yaml = path.suffix.lower() in (".yaml", ".yml") and path.is_file()
+    image = read_yaml(path).get("image") if is_yaml else None
+    return [path, path.parent / str(image)] if image else [path]
 
 
 def _policy_files(name: str | None) -> list[Path]:

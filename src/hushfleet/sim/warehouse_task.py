@@ -65,7 +65,8 @@ class WarehouseTask(Task):
         self.action_count = len(Manoeuvre)
         self.horizon = self._last_step = episode_limit(keys) or keys.steps
         # The task ends its episodes itself, so that their last step is not a fresh start.
-        own = {"episode_steps": self._last_step + 1, "policy": "blueprint", "perturbations": []}
+        # `advance` replaces the policy. Under `random`, as under a QMIX policy, no lone driver takes over.
+        own = {"episode_steps": self._last_step + 1, "policy": "random", "perturbations": []}
         self._scenario = keys.model_copy(update=own)
         self._batch = batch
         self._episodes: list[_Episode] = []

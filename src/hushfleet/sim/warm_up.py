@@ -48,6 +48,7 @@ def main() -> None:
         next(make_team(load_scenario(name)).turns())
     for _ in make_team(load_scenario("warehouse", {"steps": 300})).turns():
         pass  # long enough for a robot to need a detour
+    next(make_team(load_scenario("warehouse", {"policy": "local"})).turns())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Driving with no blueprint and no radio. One set of batched kernels serves a robot and a training."""
