@@ -32,8 +32,9 @@ def fleet(
     if as_json:
         print(json.dumps(answer))
     else:
+        failed = dict.fromkeys(answer["waiting"], "has not answered yet") | answer["failed"]
         for name, told in answer["robots"].items():
-            print(f"{name}  {answer['failed'].get(name) or _describe(told, name in answer['unconfirmed'])}")
+            print(f"{name}  {failed.get(name) or _describe(told, name in answer['unconfirmed'])}")
     if answer["link_fault"]:
         print(f"hushfleet: the station's link is down: {answer['link_fault']}", file=sys.stderr)
     for fault in answer["faults"]:

@@ -4,6 +4,8 @@ const CLOSED_AREA = "#f3cf80";
 const PICKED = "#a33a75";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMED_CELL = 28; // pixels, so that a finger can tell cells apart
+const NUMBERED_ROBOT = 19; // pixels; in a small fleet, robots are drawn large enough to show their numbers
+const MOST_ENLARGED = 40;
 
 class LiveMap extends MapView {
   constructor(canvas, site) {
@@ -11,6 +13,7 @@ class LiveMap extends MapView {
     super(canvas, map, map.lanes, 0);
     this.places = Object.entries(site.places);
     this.vertexNamed = new Map([...map.names.map((name, vertex) => [name, vertex]), ...this.places]);
+    this.robots = site.robots.length;
     this.pointer = -1;
     if (map.walls) {
       const bits = bytesOf(map.walls.bits);
@@ -24,6 +27,8 @@ class LiveMap extends MapView {
     const { viewport: { width, height }, cell } = this.data;
     const scale = Math.min(Math.max(2 * this.painter.scale, ZOOMED_CELL / cell), 2000 / Math.max(width, height));
     if (isZoomed) this.painter = new Painter(this.canvas, width, height, Math.max(scale, this.painter.scale));
+    const pixels = this.robots > MOST_ENLARGED ? 0 : Math.min(NUMBERED_ROBOT, this.painter.width / 26);
+    this.size = Math.max(this.data.viewport.robotSize, pixels / this.painter.scale);
     this.canvas.parentElement.style.maxHeight = `${mostHeight + 8}px`;
   }
 
@@ -37,7 +42,7 @@ class LiveMap extends MapView {
     for (const vertex of isArea ? this.between(picked) : []) painter.mark(points[vertex], cell, "frame", PICKED);
     this.drawFloor(this.walls);
     this.drawPlaces();
-    for (const vertex of state.blocked) painter.mark(points[vertex], size * obstacle.scale, obstacle.shape, obstacle.colour);
+    for (const vertex of state.blocked) painter.mark(points[vertex], cell, obstacle.shape, obstacle.colour);
     robots.forEach(({ route, goal }, robot) => {
       this.drawRoute(route.map((vertex) => points[vertex]), goal && points[goal.vertex], robot === chosen);
     });
