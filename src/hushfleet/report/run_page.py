@@ -20,11 +20,14 @@ _WAITS = {"utility": "Utility back", "knowledge": "All knew", "agreement": "Blue
 def run_page(run: Recording) -> bytes:
     viewport, first = Viewport.of(run), run.steps[0].scene
     has_scene = can_be_drawn(run)
+    # Robots' own bags hold no scene to give their size.
+    radius = None if run.has_truth else (run.scenario.get("base") or {}).get("radius")
+    size = 2 * radius if isinstance(radius, float) else first.robot_size
     recoveries, surprise = recovery.recoveries(run), surprise_map(run, viewport)
     data = {
         "robots": run.robots,
         "utilityName": utility_name(run.scenario.get("world", ""), run.has_orders),
-        "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": first.robot_size},
+        "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": size},
         "hasPlaces": run.places is not None,
         "routeSteps": symbols.ROUTE_STEPS,
         "colours": symbols.page_colours(),
