@@ -127,7 +127,7 @@ def convoys(options: argparse.Namespace) -> None:
             moving = np.array([body.velocity.speed > 0.1 for body in bodies])
             ahead = at + 0.5 * np.exp(1j * np.array([body.pose.yaw for body in bodies]))
             following.append(np.mean(moving & (abs(ahead[:, None] - at[moving]) < 0.25).any(axis=1)))
-            if metrics.steps % 25 == 0 or team.bases.over:
+            if metrics.steps % 50 == 0 or team.bases.over:
                 print(
                     f"{metrics.steps * team.bases.base.step_s / 60:.1f} min: {metrics.utility:.0f} goals, "
                     f"{team.bases.physics.engine.contacts or 'no'} contacts, "

@@ -143,6 +143,20 @@ class Sweep(NamedTuple):
     robots: np.ndarray
 
 
+@kernel
+def moves_since(now: Sweep, earlier: Sweep, speed: float) -> np.ndarray:
+    """Of each robot, from the nearest one then: 0 for next to nothing, and NaN if none was near enough."""
+    moves = np.full(len(now.robots), complex(math.nan, 0.0))
+    for index in range(len(moves)):
+        least = STILL_M + SPEED_SPARE * speed * (now.stamp - earlier.stamp)
+        for before in earlier.robots:
+            move = now.robots[index] - before
+            if length(move) < least:
+                least = length(move)
+                moves[index] = move * (least > STILL_M)
+    return moves
+
+
 @inline_kernel
 def _was_clear(point: complex, earlier: Sweep) -> bool:
     local = (point - earlier.origin) / earlier.heading

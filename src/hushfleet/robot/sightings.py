@@ -70,7 +70,7 @@ def _taken(
     taken: set[int] = set()
     farthest = FARTHEST_SHARE * abs(points[1] - points[0]).max()
     planned = floor.roadmap.xy[list(arrivals.items())] @ np.array([1, 1j]) if arrivals else None
-    for centre, radius, standing in zip(seen.robots, seen.radii, seen.standing, strict=True):
+    for centre, radius, standing in zip(seen.robots, seen.radii, seen.moves == 0, strict=True):
         distances = abs(points[1] - centre)
         if distances.min() > farthest:
             continue

@@ -15,9 +15,18 @@ from hushfleet.maps import Grid
 from hushfleet.robot.geometry import BEARINGS, DEGREES, ORIGIN, Pose, Scan, Velocity
 from hushfleet.robot.limits import Headroom, Outline, unwatched_ways
 from hushfleet.robot.localiser import Localiser
-from hushfleet.robot.perception import FOREIGN, ROBOT, STILL_M, WALL, Sweep, Teammate, classify, has_walker
+from hushfleet.robot.perception import (
+    FOREIGN,
+    ROBOT,
+    WALL,
+    Sweep,
+    Teammate,
+    classify,
+    has_walker,
+    moves_since,
+)
 from hushfleet.robot.pose_source import PoseFromTopics, PoseSource
-from hushfleet.robot.scan_filter import ScanFilter, near_any
+from hushfleet.robot.scan_filter import ScanFilter
 from hushfleet.robot.sweep import SweepTimer, unswept
 from hushfleet.robot.walls import walls_of
 from hushfleet.robot.world_adapter import Measurement
@@ -91,7 +100,7 @@ class Surroundings:
 
         kinds, robots, radii = classify(self._walls, points, origin, blur, self._teammate)
         sweep = Sweep(stamp, origin, cmath.rect(1, laser.yaw), points, robots)
-        standing, disturbed = self._what_moves(sweep, kinds, blur)
+        moves, disturbed = self._what_moves(sweep, kinds, blur)
         hits = points[(kinds == WALL) | (kinds == FOREIGN)]
         barred = unwatched_ways(ranges, scan.range_min, mount.yaw)
         self.headroom = Headroom(
@@ -99,14 +108,14 @@ class Surroundings:
         )
         blind = BEARINGS[np.isnan(ranges)] + laser.yaw
         foreign, faces = points[kinds == FOREIGN], points[kinds == ROBOT]
-        self._seen = Measurement(pose, laser, hits, blind, foreign, robots, faces, radii, standing, disturbed)
+        self._seen = Measurement(pose, laser, hits, blind, foreign, robots, faces, radii, moves, disturbed)
 
     def _what_moves(self, sweep: Sweep, kinds: np.ndarray, blur: float) -> tuple[np.ndarray, bool]:
-        """Which robots stand still, and whether a person walks nearby."""
+        """How each robot has moved, and whether a person walks nearby."""
         sweeps = self._sweeps
         while len(sweeps) > 2 and not 0 < sweep.stamp - sweeps[1].stamp < MOTION_S:
             sweeps.popleft()
-        standing = np.zeros(len(sweep.robots), np.bool_)
+        moves = np.full(len(sweep.robots), complex(math.nan))
         if len(sweeps) > 1:
             # One scan may miss a thing, as at the seam of its sweep, so two must show that it has moved.
             if any(
@@ -115,9 +124,9 @@ class Surroundings:
                 for first in (-2, 0)
             ):
                 self._walker_at = sweep.stamp
-            standing = near_any(sweep.robots, sweeps[0].robots, STILL_M)
+            moves = moves_since(sweep, sweeps[0], self._base.max_speed)
         sweeps.append(sweep)
-        return standing, abs(sweep.stamp - self._walker_at) < WALKER_HOLD_S
+        return moves, abs(sweep.stamp - self._walker_at) < WALKER_HOLD_S
 
     def _has_walker(self, sweep: Sweep, kinds: np.ndarray, earlier: Sweep, blur: float) -> bool:
         blur += TURN_ERROR * abs(cmath.phase(sweep.heading / earlier.heading))

@@ -28,6 +28,7 @@ START_SHARE = 0.75  # of a lane's length
 OBSTACLE_SHARE = 0.8
 USUAL_QUANTILE = 0.75  # of the lanes' lengths; a base makes up for longer ones on shorter ones
 OVERDUE_AFTER = 2
+STRAIGHT_ON = math.cos(math.pi / 4)
 SHORTEST_STEP_S, LONGEST_STEP_S = 0.5, 600.0
 IMPASSABLE_AFTER, IMPASSABLE_FOR = 4, 20  # steps: a lane that keeps stopping the base counts as closed
 
@@ -118,7 +119,10 @@ class WarehouseAdapter(WorldAdapter):
             [vertex for vertex in seen if seen[vertex] == kind] for kind in (rules.CLOSED, rules.ROBOT)
         )
         self._taken = robots
-        presumed = self._believed(_moves_at(step, blueprint), seen, measurement)
+        if blueprint:
+            presumed = self._believed(_moves_at(step, blueprint), seen, measurement)
+        else:
+            presumed = self._straight_on(measurement)
         targets = [presumed.get(vertex, NO_VERTEX) for vertex in robots]
         lists = (np.array(vertices, np.int32) for vertices in (list(seen), closed, robots, targets))
         view = View(here, self._signalled(here, self._signal), self._goal(), self._number, *lists)
@@ -166,13 +170,24 @@ class WarehouseAdapter(WorldAdapter):
     ) -> dict[int, int]:
         """A robot that keeps standing when the blueprint has it go has no signal, until it has gone."""
         standing = {
-            self._roadmap.nearest((at.real, at.imag)) for at in measurement.robots[measurement.standing]
+            self._roadmap.nearest((at.real, at.imag)) for at in measurement.robots[measurement.moves == 0]
         }
         self._overdue.update(standing & moves.keys() & seen.keys())
         for vertex in self._overdue.keys() & seen.keys():
             if seen[vertex] != rules.ROBOT:
                 del self._overdue[vertex]
         return {vertex: target for vertex, target in moves.items() if self._overdue[vertex] <= OVERDUE_AFTER}
+
+    def _straight_on(self, measurement: Measurement) -> dict[int, int]:
+        """With no blueprint, a robot that moves is taken to signal the lane that lies ahead of it."""
+        presumed, moving = {}, abs(measurement.moves) > 0
+        for centre, move in zip(measurement.robots[moving], measurement.moves[moving], strict=True):
+            vertex = self._roadmap.nearest((centre.real, centre.imag))
+            for target in set(self._floor.exits[vertex]) - {NO_VERTEX}:
+                way = (complex(*self._point(target)) - complex(*self._point(vertex))) / move
+                if way.real > STRAIGHT_ON * abs(way):
+                    presumed[vertex] = target
+        return presumed
 
     def _goal(self) -> int:
         return self._goals.goal(self.robot, self._number) if self._goals else NO_VERTEX

@@ -34,7 +34,7 @@ class Measurement(NamedTuple):
     robots: np.ndarray = NO_POINTS  # the centres of things that could be teammates
     faces: np.ndarray = NO_POINTS  # the hits on them
     radii: np.ndarray = np.empty(0)  # within which their bodies lie
-    standing: np.ndarray = np.empty(0, np.bool_)  # which of them have not moved of late
+    moves: np.ndarray = NO_POINTS  # how each has moved of late: 0 if it stands, NaN if it is new in sight
     disturbed: bool = False  # whether a person walks nearby
     blocked: bool = False  # whether something stood in the base's way in the last step
 
