@@ -3,7 +3,7 @@
 world: warehouse
 map: lab
 agents: 4
-steps: 30 # of 2.48 s each; robots stop after the last
+steps: 22 # of 2.48 s each; robots stop after the last
 lifelong: false
 starts: [[1, 4], [8, 2], [2, 1], [8, 7]]
 goals: [[8, 4], [1, 2], [2, 7], [1, 7]]
