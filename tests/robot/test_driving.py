@@ -13,6 +13,7 @@ from hushfleet.maps import NO_VERTEX
 from hushfleet.robot.geometry import ORIGIN, RAYS, Pose, Scan, Velocity
 from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.sim.base_loop import BaseLoop
+from hushfleet.worlds.warehouse.floor import floor_of
 
 WAFFLE = {"base__profile": "turtlebot3_waffle"}
 
@@ -112,3 +113,14 @@ def test_a_step_clock_that_jumps_back_is_a_new_beginning():
     steps_at = onboard.clock.steps_at
     onboard.clock.steps_at = lambda now: steps_at(now) - 3
     assert onboard.driver.tick(onboard.steady.reading(team.now))[1].step == 0
+
+
+def test_with_no_blueprint_a_teammate_that_moves_is_taken_to_go_straight_on():
+    mission = team_of([[2, 3]], [[7, 3]]).scenario
+    adapter, here = make_adapter(mission), Pose(1.25, 1.75, 0.0)
+    for stride, signalled in ((0.04, 2.25), (0.0, None)):
+        onlooker = Onlooker()
+        for scans_left in range(5, -1, -1):
+            seen = onlooker.look(scan_of_circle(0.5 - stride * scans_left, 0.032, mission.base), here)
+        (target,) = adapter.observe(0, here.point, seen, None).view.robots.values()
+        assert (None if target == NO_VERTEX else floor_of(mission).roadmap.xy[target, 0]) == signalled

@@ -180,7 +180,8 @@ class WarehouseAdapter(WorldAdapter):
 
     def _straight_on(self, measurement: Measurement) -> dict[int, int]:
         """With no blueprint, a robot that moves is taken to signal the lane that lies ahead of it."""
-        presumed, moving = {}, abs(measurement.moves) > 0
+        presumed: dict[int, int] = {}
+        moving = abs(measurement.moves) > 0
         for centre, move in zip(measurement.robots[moving], measurement.moves[moving], strict=True):
             vertex = self._roadmap.nearest((centre.real, centre.imag))
             for target in set(self._floor.exits[vertex]) - {NO_VERTEX}:
