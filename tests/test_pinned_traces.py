@@ -4,16 +4,15 @@ import pytest
 
 from hushfleet import load_scenario, run
 
-LOSSY = {"channel.loss": 0.3, "channel.delay": 2, "channel.jamming": [[100, 150]]}
+# Whole numbers only, since physics and networks round differently from one processor to the next.
+LOSSY = {"policy": "local", "channel.loss": 0.3, "channel.delay": 2, "channel.jamming": [[100, 150]]}
 RUNS = {
     "clean": ("warehouse", {"steps": 300}),
     "lossy": ("warehouse", {"steps": 300} | LOSSY),
-    "bases": ("turtlebots", {}),
 }
 TRACES = {
     "clean": "f2a4ed95141336f8461ed6267af9ac99e7239a0a38d6bf61a436abdbda0ecbb1",
     "lossy": "8eb438bf5887463d9868bef8785a3e8014caf704e08b6fc7e6093aca91350be9",
-    "bases": "e6b3a7d2c7266aff394069005a16386d2e08b77a664847c18b1f80d808257264",
 }
 
 

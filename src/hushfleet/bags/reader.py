@@ -159,7 +159,8 @@ class _Fleet:
             raise InputError(" ".join([f"{source}: holds no step, so there is nothing to report.", *notes]))
         if not info:
             notes.append(f"The `{topics.RUN}` topic was not recorded, so the scenario is unknown.")
-        planned = info.steps if info and info.steps != ENDLESS else sound[-1].step + 1
+        # An operator ends a real shift whenever they like.
+        planned = info.steps if info and self.steps and info.steps != ENDLESS else sound[-1].step + 1
         notes += _missing_steps([step.step for step in sound], planned)
         return Recording(
             scenario=scenario,

@@ -19,7 +19,7 @@ from hushfleet.messages.belief import Knowledge
 from hushfleet.messages.broadcast import MOST_NOTE_BYTES, Broadcast, Report
 from hushfleet.radio.air_time import MODEMS, DutyCredit, Slots, step_seconds
 from hushfleet.radio.report_codec import ReportCodec
-from hushfleet.radio.sizes import frame_sizes
+from hushfleet.radio.sizes import broadcast_bytes
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 NOTES_IN_REPORT = 8
@@ -35,7 +35,7 @@ class TeamMember:
     def __init__(
         self, scenario: WarehouseScenario, index: int, amend: Amendment | None = None, members: int = 0
     ) -> None:
-        self.index = index
+        self.index, self._is_station = index, index == scenario.agents
         self.step = -1
         self.dropped = 0  # broadcasts from too long ago, or from the future
         nobody = np.full(scenario.agents, NO_VERTEX, np.int32)
@@ -142,7 +142,7 @@ class TeamMember:
             report.snapshot = sync.common.snapshot(step)
         repair.spoke(step, report)
         if self._credit:
-            self._credit.spend(step, sum(frame_sizes(len(self._codec.encode(report)))))
+            self._credit.spend(step, broadcast_bytes(len(self._codec.encode(report)), self._is_station))
         return Broadcast(self.index, step, report=report)
 
     def _take_snapshots(self, heard: Heard) -> None:
