@@ -16,7 +16,7 @@ sensing: 3
 slip: 0.02
 learning:
   algorithm: ppo
-  steps: 163200
+  steps: 300000
   worlds: 24
   hidden: [64, 32]
   gamma: 0.96
@@ -26,4 +26,4 @@ learning:
   reuse: 1
   reward_scale: 0.2
   team_share: 0.7
-  entropy: 0.03
+  entropy: 0.005
