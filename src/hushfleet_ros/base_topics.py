@@ -1,7 +1,6 @@
 """A simulated base's sensors and wheels, on the topics of a real one."""
 
 import math
-from importlib.util import find_spec
 
 from rclpy.qos import QoSProfile
 
@@ -23,15 +22,13 @@ class BaseTopics:
             topics.AMCL_POSE: (ros_messages.AmclPose, latest()),
             topics.SCAN: (ros_messages.LaserScan, onboard.NEWEST),
             topics.BATTERY: (ros_messages.BatteryState, onboard.RELIABLE),
+            topics.TF: (ros_messages.TFMessage, QoSProfile(depth=100)),
+            topics.TF_STATIC: (ros_messages.TFMessage, latest()),
         }
-        if find_spec("tf2_msgs"):
-            sensors[topics.TF] = (ros_messages.TFMessage, QoSProfile(depth=100))
-            sensors[topics.TF_STATIC] = (ros_messages.TFMessage, latest())
         self._publishers = {
             name: node.advertise(kind, f"{namespace}/{name}", qos) for name, (kind, qos) in sensors.items()
         }
-        if topics.TF_STATIC in sensors:
-            self._publish(topics.TF_STATIC, ros_messages.laser_frame(Pose(*bases.base.laser), 0.0))
+        self._publish(topics.TF_STATIC, ros_messages.laser_frame(Pose(*bases.base.laser), 0.0))
         node.listen(
             ros_messages.twist_type(bases.base.enable_stamped_cmd_vel),
             f"{namespace}/{topics.CMD_VEL}",
@@ -46,8 +43,7 @@ class BaseTopics:
             pose = body.noisy_pose()
             deviation = math.hypot(base.faults.pose_noise, base.faults.pose_wander)
             self._publish(topics.AMCL_POSE, ros_messages.amcl_pose(pose, deviation, stamp))
-            if topics.TF in self._publishers:
-                self._publish(topics.TF, ros_messages.frames(pose, body.odometry, stamp))
+            self._publish(topics.TF, ros_messages.frames(pose, body.odometry, stamp))
         if (age := body.laser.take_age()) is not None:
             scan = self._bases.scan(self._robot)
             self._publish(topics.SCAN, ros_messages.laser_scan(scan, body.laser.model.period_s, stamp - age))

@@ -2,6 +2,7 @@
 
 A colcon workspace builds the messages itself. With the ROS wheels from PyPI they are compiled here, once,
 into the user's cache folder, which keeps Hushfleet's own wheel pure Python.
+The wheels lack `tf2_msgs`, so its one message is compiled here too.
 """
 
 import ctypes
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -21,6 +23,8 @@ from platformdirs import user_cache_path
 
 from hushfleet.errors import RunError
 from hushfleet.messages.cdr import DEFINITIONS
+
+TF_MESSAGE = "geometry_msgs/TransformStamped[] transforms\n"
 
 
 def wheel_build_environment() -> dict[str, str]:
@@ -44,14 +48,20 @@ def ensure_interfaces() -> None:
         if find_spec("hushfleet_msgs") is None or find_spec("hushfleet_msgs.msg") is None:
             raise RunError("hushfleet_msgs is not built. Run `colcon build`, then source install/setup.bash")
         return
-    prefix = cached_prefix()
+    _load(cached_prefix(), lambda scratch: DEFINITIONS)
+    if find_spec("tf2_msgs") is None:
+        _load(_prefix("tf", TF_MESSAGE.encode()), _write_tf_package)
+
+
+def _load(prefix: Path, source: Callable[[Path], Path]) -> None:
+    """`source` gives the package's folder, and may write it under the folder that it is handed."""
     if not prefix.exists():
         from filelock import FileLock
 
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(prefix.with_suffix(".lock")):
             if not prefix.exists():
-                _build(prefix)
+                _build(prefix, source)
     # ROS opens type support by its bare name, which finds a library that is already loaded.
     for library in sorted(prefix.glob("lib/*.so")):
         ctypes.CDLL(library)
@@ -59,17 +69,35 @@ def ensure_interfaces() -> None:
 
 
 def cached_prefix() -> Path:
-    """Where these definitions are installed, as built for this Python and its ROS wheels."""
-    digest = hashlib.sha256(f"{sys.prefix} {sys.version} {version('ros-rclpy')}".encode())
-    for path in sorted(DEFINITIONS.rglob("*.*")):
-        digest.update(path.name.encode() + path.read_bytes())
-    return user_cache_path("hushfleet") / f"messages-{digest.hexdigest()[:16]}"
+    """Where `hushfleet_msgs` is installed."""
+    paths = sorted(DEFINITIONS.rglob("*.*"))
+    return _prefix("messages", b"".join(path.name.encode() + path.read_bytes() for path in paths))
 
 
-def _build(prefix: Path) -> None:
+def _prefix(name: str, definitions: bytes) -> Path:
+    """A build holds only for this Python and its ROS wheels."""
+    digest = hashlib.sha256(f"{sys.prefix} {sys.version} {version('ros-rclpy')}".encode() + definitions)
+    return user_cache_path("hushfleet") / f"{name}-{digest.hexdigest()[:16]}"
+
+
+def _write_tf_package(scratch: Path) -> Path:
+    """It is built as `hushfleet_msgs` is, under another name and with another dependency."""
+    package = scratch / "tf2_msgs"
+    (package / "msg").mkdir(parents=True)
+    (package / "msg" / "TFMessage.msg").write_text(TF_MESSAGE)
+    for name in ("CMakeLists.txt", "package.xml"):
+        text = (DEFINITIONS / name).read_text()
+        text = text.replace("hushfleet_msgs", "tf2_msgs").replace("action_msgs", "geometry_msgs")
+        (package / name).write_text(
+            text.replace("${interfaces})", "${interfaces} DEPENDENCIES geometry_msgs)")
+        )
+    return package
+
+
+def _build(prefix: Path, source: Callable[[Path], Path]) -> None:
     if not all(shutil.which(tool) for tool in ("c++", "make")):
         raise RunError(
-            "building hushfleet_msgs needs a C++ compiler and make. Install them, or pass --no-ros"
+            "building the ROS messages needs a C++ compiler and make. Install them, or pass --no-ros"
         )
     print("hushfleet: building the ROS messages; this happens once.", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
@@ -81,7 +109,7 @@ def _build(prefix: Path) -> None:
             "-DBUILD_TESTING=OFF",
         ]
         for arguments in (
-            ["-S", str(DEFINITIONS), "-B", str(build), *settings],
+            ["-S", str(source(Path(scratch))), "-B", str(build), *settings],
             ["--build", str(build), "--parallel", str(os.process_cpu_count() or 1)],
             ["--install", str(build)],
         ):
@@ -89,7 +117,9 @@ def _build(prefix: Path) -> None:
                 ["cmake", *arguments], env=wheel_build_environment(), capture_output=True, text=True
             )
             if done.returncode:
-                raise RunError(f"building hushfleet_msgs failed:\n{done.stdout[-2000:]}{done.stderr[-4000:]}")
+                raise RunError(
+                    f"building the ROS messages failed:\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
+                )
         install.rename(prefix)  # so that a build that was cut short leaves nothing to mistake for a whole one
 
 

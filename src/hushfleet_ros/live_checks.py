@@ -4,7 +4,7 @@ import os
 import time
 from collections import defaultdict
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -12,6 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from hushfleet.messages.cdr import type_name
 from hushfleet.robot import ros_messages, topic_checks, topics
+from hushfleet.robot.base_frames import TF
 from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.topic_checks import Finding
 from hushfleet_ros import onboard
@@ -20,10 +21,15 @@ from hushfleet_ros.fleet_node import FleetNode
 DISCOVERY_S = 2.0
 
 
+class Arrival(NamedTuple):
+    at: float  # by the wall clock
+    stamp: float
+
+
 class LiveChecks(FleetNode):
     def __init__(self) -> None:
         super().__init__(f"hushfleet_doctor_{os.getpid()}", packed={})
-        self._arrivals: defaultdict[str, list[float]] = defaultdict(list)
+        self._arrivals: defaultdict[str, list[Arrival]] = defaultdict(list)
         self._latest: dict[str, Any] = {}
         self._statuses: dict[str, ros_messages.DiagnosticStatus] = {}
         self._sensors: dict[str, dict[str, str]] = {}  # each robot's topic for each role
@@ -53,7 +59,7 @@ class LiveChecks(FleetNode):
         ]
 
     def _on(self, topic: str, message: Any) -> None:
-        self._arrivals[topic].append(time.monotonic())
+        self._arrivals[topic].append(Arrival(time.time(), ros_messages.stamp_of(message.header)))
         self._latest[topic] = message
 
     def _on_diagnostics(self, report: ros_messages.DiagnosticArray) -> None:
@@ -69,14 +75,20 @@ class LiveChecks(FleetNode):
         told = {pair.key: pair.value for pair in safety.values}
         sensors = self._sensors[robot]
         surveys = {role: onboard.survey(self, topic) for role, topic in sensors.items()}
-        unused = (
-            topics.AMCL_POSE if topics.POSE in surveys and surveys[topics.POSE].publishers else topics.POSE
-        )
-        checks = [
-            (role, *self._check_sensor(role, topic, float(told["timeout"])))
+        tracked = topics.POSE in surveys and surveys[topics.POSE].publishers
+        unused = {topics.AMCL_POSE if tracked else topics.POSE}
+        if not tracked and told["pose_from"] in (TF, ""):  # with no pose at all, `frames` says what TF lacks
+            unused.add(topics.AMCL_POSE)
+        checks: list[tuple[str, Refusal | str | None, str]] = [
+            (role, *self._check_sensor(role, topic, told))
             for role, topic in sorted(surveys.items())
-            if role != unused
+            if role not in unused
         ]
+        if told["frame_fault"] or (told["pose_from"] and told["laser_from"]):
+            sources = "the pose is from {pose_from}; the laser is at {laser}, by {laser_from}".format_map(
+                told
+            )
+            checks.append(("frames", told["frame_fault"], sources))
         cmd_vel = onboard.survey(self, told["cmd_vel"])
         fault = topic_checks.command_fault(cmd_vel, f"{robot}/safety", told["stamped"] == "True")
         if not cmd_vel.subscribers:
@@ -92,17 +104,24 @@ class LiveChecks(FleetNode):
         ]
 
     def _check_sensor(
-        self, role: str, topic: topic_checks.Topic, timeout: float
+        self, role: str, topic: topic_checks.Topic, told: dict[str, str]
     ) -> tuple[Refusal | None, str]:
         arrivals, message = self._arrivals[topic.name], self._latest.get(topic.name)
-        fault = topic_checks.sensor_fault(topic, role) or topic_checks.flow_fault(
-            topic.name, arrivals, timeout
-        )
+        timeout, simulated = float(told["timeout"]), told["use_sim_time"] == "True"
+        times = [each.stamp if simulated else each.at for each in arrivals]
+        published = [name for name, _ in self.get_topic_names_and_types() if self.count_publishers(name)]
+        fault = topic_checks.sensor_fault(topic, role, published)
+        if not fault and role in told["unseen"].split():
+            fault = topic_checks.reach_fault(topic.name)
+        if not fault and arrivals and not simulated:
+            ages = [each.at - each.stamp for each in arrivals]
+            fault = topic_checks.clock_fault(topic.name, ages, timeout, "/clock" in published)
+        fault = fault or topic_checks.flow_fault(topic.name, sorted(set(times)), timeout)
         if not fault and isinstance(message, ros_messages.LaserScan):
             fault = topic_checks.scan_fault(topic.name, ros_messages.scan_of(message))
         return (
             fault,
-            "" if fault else f"{topic.name} at {(len(arrivals) - 1) / (arrivals[-1] - arrivals[0]):.0f} Hz",
+            "" if fault else f"{topic.name} at {(len(times) - 1) / (max(times) - min(times)):.0f} Hz",
         )
 
 

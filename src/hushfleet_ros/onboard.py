@@ -1,4 +1,4 @@
-"""What the nodes on a robot share: clocks, sensors, diagnostics, and a view of the ROS graph."""
+"""What the nodes on a robot share: clocks, diagnostics, and a view of the ROS graph."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,13 +14,13 @@ from rclpy.topic_endpoint_info import TopicEndpointInfo
 from hushfleet.messages.cdr import encode
 from hushfleet.robot import ros_messages, topics
 from hushfleet.robot.arming import Clearance
-from hushfleet.robot.geometry import Pose, Scan
 from hushfleet.robot.stop_file import StopFile
 from hushfleet.robot.stops import Stops
 from hushfleet.robot.topic_checks import Endpoint, Topic
 from hushfleet_msgs import msg
 from hushfleet_ros.arming_messages import clearance_of
 from hushfleet_ros.fleet_node import FleetNode, latest
+from hushfleet_ros.node_clock import NodeClock
 
 # Only the newest message counts, and any publisher's QoS will do.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -36,11 +36,16 @@ _NO_DEADLINE_NS = 2**62
 Status = tuple[int, str, Mapping[str, object]]
 
 
-type Taking[Reading] = Callable[[float, float, Reading], None]  # the steady time, the stamp and the reading
-
-
 def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+    """In real seconds, which pass while a simulator is paused too."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def every_tick(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+    """In the seconds of a `NodeClock`, for what a watchdog awaits."""
+    return (
+        node.create_timer(seconds, callback) if NodeClock(node).simulated else every(node, seconds, callback)
+    )
 
 
 def wall_clock(node: FleetNode) -> Callable[[], int]:
@@ -51,25 +56,6 @@ def wall_clock(node: FleetNode) -> Callable[[], int]:
 def stamp_clock(node: Node) -> Callable[[], float]:
     """The clock that sensors stamp by: the wall's, or a simulator's under `use_sim_time`."""
     return lambda: node.get_clock().now().nanoseconds / 1e9
-
-
-def listen_to_odometry(node: FleetNode, take: Taking[Pose]) -> None:
-    def on_odometry(message: ros_messages.Odometry) -> None:
-        take(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
-
-    node.listen(ros_messages.Odometry, topics.ODOM, on_odometry, NEWEST)
-
-
-def listen_to_sensors(node: FleetNode, take_pose: Taking[Pose], take_scan: Taking[Scan]) -> None:
-    def on_pose(message: ros_messages.AmclPose | ros_messages.PoseStamped) -> None:
-        take_pose(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.pose_of(message))
-
-    def on_scan(message: ros_messages.LaserScan) -> None:
-        take_scan(time.monotonic(), ros_messages.stamp_of(message.header), ros_messages.scan_of(message))
-
-    node.listen(ros_messages.AmclPose, topics.AMCL_POSE, on_pose, NEWEST)
-    node.listen(ros_messages.PoseStamped, topics.POSE, on_pose, NEWEST)
-    node.listen(ros_messages.LaserScan, topics.SCAN, on_scan, NEWEST)
 
 
 def listen_to_clearance(node: Node, topic: str, handle: Callable[[Clearance], None]) -> None:

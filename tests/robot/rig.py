@@ -143,6 +143,6 @@ if __name__ == "__main__":
     from hushfleet_ros import graph
 
     graph.robot_graph = partial(
-        graph.robot_graph, remappings={name: f"relayed_{name}" for name in ("scan", "amcl_pose")}
+        graph.robot_graph, remappings={name: f"relayed_{name}" for name in ("scan", "amcl_pose", "tf")}
     )
     main()

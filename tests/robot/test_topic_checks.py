@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 
 from hushfleet.robot.geometry import Scan
-from hushfleet.robot.topic_checks import Endpoint, Topic, command_fault, flow_fault, scan_fault, sensor_fault
+from hushfleet.robot.topic_checks import (
+    Endpoint,
+    Topic,
+    clock_fault,
+    command_fault,
+    flow_fault,
+    scan_fault,
+    sensor_fault,
+)
 
 TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 
@@ -35,3 +43,15 @@ def test_sensor_faults_are_named():
         "spans 270 degrees" in scan_fault("/scan", Scan(np.ones(270), -2.356, np.pi / 180, 0.1, 3.0)).message
     )
     assert scan_fault("/scan", Scan(np.ones(270), 0.5, np.pi / 180, 0.16, 8.0)) is None  # an LDS-02 trims
+
+
+def test_a_stock_bring_up_gets_its_own_advice():
+    nav2 = Topic("/cmd_vel", [Endpoint(node, STAMPED) for node in ("/safety", "/collision_monitor")], [])
+    assert command_fault(nav2, "/safety", True).message.endswith("localization_launch.py")
+    elsewhere = sensor_fault(Topic("/fleet/robot_0/odom", [], []), "odom", ["/tb3_0/odom", "/odom", "/scan"])
+    assert elsewhere.message.endswith("as base:=/ or base:=/tb3_0")
+    assert clock_fault("/odom", [0.1, 9.0, 0.2], 0.3, False) is None
+    assert (
+        "2.0 s ahead of this computer's clock; run chrony" in clock_fault("/odom", [-2.0], 0.3, False).message
+    )
+    assert clock_fault("/odom", [1.8e9], 0.3, True).message.endswith("use_sim_time:=true")

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import Protocol
 
 from hushfleet.robot.geometry import Pose, all_finite
@@ -53,8 +54,14 @@ class PoseSource(Protocol):
 class PoseFromTopics:
     """Odometry, and a localiser's poses of `base_link` in the map frame."""
 
-    def __init__(self, timeout: float, stamp_clock: Clock | None = None) -> None:
-        self._watchdog = Watchdog(("pose", "odometry"), timeout, stamp_clock)
+    def __init__(
+        self,
+        timeout: float,
+        stamp_clock: Clock | None = None,
+        frame_fault: Callable[[float], Refusal | None] = lambda now: None,
+    ) -> None:
+        self._frame_fault = frame_fault
+        self._watchdog = Watchdog(("odometry", "pose"), timeout, stamp_clock)
         self.odometry = Odometry()
         self.odom_in_map: Pose | None = None
 
@@ -67,4 +74,4 @@ class PoseFromTopics:
             self.odom_in_map = pose.then(self.odometry.at(stamp).inverse())
 
     def fault(self, now: float) -> Refusal | None:
-        return self._watchdog.fault(now)
+        return self._frame_fault(now) or self._watchdog.fault(now)

@@ -16,6 +16,8 @@ class Cause(Enum):
     TEAMMATE_DIFFERS = auto()
     MISSION_OVER = auto()
     WRONG_TOPIC = auto()
+    UNKNOWN_FRAME = auto()
+    FRAMES_DISAGREE = auto()
 
 
 class Refusal(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from rosbags.typesys.stores import ros2_lyrical as ros
 
 from hushfleet.bags.views import Header, header, planar_pose, rotation, stamp_ns
+from hushfleet.robot.frame_tree import Link
 from hushfleet.robot.geometry import Pose, Scan, Velocity
 
 DiagnosticArray = ros.diagnostic_msgs__msg__DiagnosticArray
@@ -45,6 +46,21 @@ def pose_of(message: Odometry | AmclPose | PoseStamped) -> Pose:
         return NOWHERE
     yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
     return Pose(pose.position.x, pose.position.y, yaw)
+
+
+def frame_name(frame_id: str) -> str:
+    """As tf2, which drops the slash that ROS 1 wrote."""
+    return frame_id.removeprefix("/")
+
+
+def links_of(message: TFMessage, static: bool) -> list[Link]:
+    links = []
+    for each in message.transforms:
+        shift, turn = each.transform.translation, each.transform.rotation
+        names = frame_name(each.header.frame_id), frame_name(each.child_frame_id)
+        stamp = None if static else stamp_of(each.header)
+        links.append(Link(*names, (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w), stamp))
+    return links
 
 
 def twist_type(stamped: bool) -> type:

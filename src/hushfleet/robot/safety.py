@@ -31,6 +31,7 @@ class Safety:
         robot: int,
         stamp_clock: Clock | None = None,
         topic_fault: Callable[[], Refusal | None] = lambda: None,
+        poses: PoseFromTopics | None = None,
     ) -> None:
         self.armed = False
         self.latch = stops.Latch(robot)
@@ -41,7 +42,7 @@ class Safety:
         inputs = "scan", "agent's heartbeat", "command"
         self._watchdog = Watchdog(inputs, self.base.timeout, stamp_clock)
         self._radio_watchdog = Watchdog(["radio node's heartbeat"], max(RADIO_TIMEOUT_S, self.base.timeout))
-        self._poses = PoseFromTopics(self.base.timeout, stamp_clock)
+        self._poses = poses or PoseFromTopics(self.base.timeout, stamp_clock)
         self.surroundings = Surroundings(self.base, make_adapter(scenario, robot).walls(), self._poses)
         warm_up(self.base)
         self._mission_s = scenario.steps * self.base.step_s

@@ -16,7 +16,7 @@ TF = "tf"
 TF_STATIC = "tf_static"
 BATTERY = "battery_state"
 NOMOTION_UPDATE = "request_nomotion_update"
-BASE_NAMES = (BATTERY, CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, NOMOTION_UPDATE)
+BASE_NAMES = (BATTERY, CMD_VEL, ODOM, SCAN, AMCL_POSE, POSE, TF, TF_STATIC, NOMOTION_UPDATE)
 
 # Between a robot's nodes, and for its operator
 ESTIMATE = "estimate"

@@ -61,7 +61,7 @@ class AgentNode(FleetNode):
             # It beats on the thread that decides, so the safety node notices a policy that hangs.
             heart = self.advertise(ros_messages.Empty, base_topics.HEARTBEAT, onboard.NEWEST)
             beat = encode(ros_messages.Empty(0))
-            onboard.every(self, HEARTBEAT_S, lambda: heart.publish(beat))
+            onboard.every_tick(self, HEARTBEAT_S, lambda: heart.publish(beat))
             self._report_drops()
 
     def _on_observation(self, observation: Observation) -> None:
