@@ -5,7 +5,6 @@ ros2 launch hushfleet_ros robot.launch.py scenario:=turtlebots robot:=robot_0 ke
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch_ros.actions import SetParameter
 
 from hushfleet.robot import topics
 from hushfleet_ros.deployment import robot_deployment
@@ -16,10 +15,7 @@ def robot(context: LaunchContext) -> list:
     given = context.launch_configurations
     scenario, options = member_settings(given)
     deployment = robot_deployment(scenario, given["robot"], options, given["base"], given)
-    return [
-        SetParameter("use_sim_time", given["use_sim_time"].lower() == "true"),
-        *deployment_actions(deployment),
-    ]
+    return deployment_actions(deployment)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -29,12 +25,6 @@ def generate_launch_description() -> LaunchDescription:
             *member_arguments(),
             argument("robot", description="Which of the scenario's robots this is: robot_0, robot_1, ..."),
             argument("base", default_value="", description="The base's namespace; by default, the robot's"),
-            argument(
-                "use_sim_time",
-                default_value="false",
-                choices=["true", "false", "True", "False"],
-                description="Whether the base stamps its messages by `/clock`, as under Gazebo",
-            ),
             *(
                 argument(name, default_value="", description=f"The base's `{name}`, if it has another name")
                 for name in topics.BASE_NAMES

@@ -44,6 +44,7 @@ class Options(NamedTuple):
     out: str = ""
     discovery: str = ""
     namespace: str = REAL_FLEET
+    use_sim_time: bool = False
 
     @property
     def fleet(self) -> str:
@@ -67,7 +68,7 @@ def robot_deployment(
     if not _ROS_NAME.fullmatch(base):
         raise InputError(f"base: {base[:60]!r} is not a ROS namespace; give one like /tb3_0")
     folder = prepare_robot(scenario, _path(options.out))
-    prefix = base and base.rstrip("/") + "/"
+    prefix = base and f"/{base.strip('/')}".rstrip("/") + "/"  # a relative one would lie under the robot's
     remappings = {topic: (renamed or {}).get(topic) or prefix + topic for topic in topics.BASE_NAMES}
     parameters = {"radio": link, "safety": _state(options, name)}
     parameters["agent"] = _order_state(scenario, options, name)
@@ -76,7 +77,7 @@ def robot_deployment(
     advice = (
         f"{name} is on {options.radio}, disarmed. When every robot is up, at the station: hushfleet fleet arm"
     )
-    return Deployment(graph, _environment(options, folder), advice)
+    return Deployment(_timed(graph, options), _environment(options, folder), advice)
 
 
 def station_deployment(scenario: Scenario, options: Options, port: int | None = None) -> Deployment:
@@ -94,7 +95,12 @@ def station_deployment(scenario: Scenario, options: Options, port: int | None = 
     graph = [Process("station", "station", options.fleet or "/", parameters, False, True)]
     graph.append(_recorder("station", graph[0], folder))
     advice = f"The station is on {options.radio}. In another terminal: hushfleet fleet status"
-    return Deployment(graph, _environment(options, folder), advice)
+    return Deployment(_timed(graph, options), _environment(options, folder), advice)
+
+
+def _timed(graph: list[Process], options: Options) -> list[Process]:
+    clock = {"use_sim_time": True} if options.use_sim_time else {}
+    return [spec._replace(parameters=spec.parameters | clock) for spec in graph]
 
 
 def _order_state(scenario: Scenario, options: Options, member: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import shlex
 import signal
 from collections.abc import Callable, Mapping
 from itertools import count
+from typing import Any
 
 from launch import Action, LaunchContext
 from launch.actions import DeclareLaunchArgument, LogInfo, SetEnvironmentVariable, Shutdown
@@ -38,12 +39,19 @@ def member_arguments() -> list[DeclareLaunchArgument]:
             choices=["", "LOCALHOST", "SUBNET"],
             description="How far DDS reaches; by default LOCALHOST, unless the radio is ros",
         ),
+        argument(
+            "use_sim_time",
+            default_value="false",
+            choices=["true", "false", "True", "False"],
+            description="Whether to keep the time of `/clock`, as under Gazebo",
+        ),
     ]
 
 
 def member_settings(given: Mapping[str, str]) -> tuple[Scenario, Options]:
     scenario = load_scenario(given["scenario"], parse_assignments(shlex.split(given["set"])))
-    return scenario, Options(*(given[name] for name in Options._fields))
+    options: dict[str, Any] = {name: given[name] for name in Options._fields}
+    return scenario, Options(**options | {"use_sim_time": given["use_sim_time"].lower() == "true"})
 
 
 def deployment_actions(deployment: Deployment) -> list[Action]:

@@ -3,7 +3,6 @@
 import math
 import queue
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from hushfleet.robot.member import Member
 from hushfleet_msgs import msg
 from hushfleet_ros import onboard
 from hushfleet_ros.fleet_node import FleetNode
+from hushfleet_ros.node_clock import NodeClock
 
 POLL_S = 0.02
 WARN_S = 10.0  # after a frame was dropped
@@ -62,7 +62,7 @@ class LinkNode(FleetNode):
 
     def __init__(self, name: str, **placement: Any) -> None:
         super().__init__(name, **placement)
-        self.lock = threading.Lock()
+        self.lock, self._node_clock = threading.Lock(), NodeClock(self)
         self._url = self.setting("radio", DEFAULT_URL, "udp://GROUP:PORT, serial://DEVICE?baud=N or ros")
         self._key_file = self.setting("key", "", "The file with the fleet's key")
         self._closing = threading.Event()
@@ -75,7 +75,7 @@ class LinkNode(FleetNode):
         return read_key(Path(self._key_file))
 
     def now(self) -> float:
-        return time.monotonic()
+        return self._node_clock()
 
     def open_link(self, scenario: Scenario, fleet: str) -> Link:
         address = parse_link(self._url, scenario.channel.link)

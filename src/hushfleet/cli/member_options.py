@@ -27,3 +27,4 @@ Discovery = Annotated[
     Literal["LOCALHOST", "SUBNET"] | None,
     typer.Option(help="How far DDS reaches. [default: LOCALHOST, unless the radio is ros]"),
 ]
+SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Keep the time of /clock, as under Gazebo.")]

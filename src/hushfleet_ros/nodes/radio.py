@@ -1,7 +1,6 @@
 """The radio node: the only one of a robot's nodes that touches the network."""
 
 import math
-import time
 from random import SystemRandom
 from typing import Any
 
@@ -38,11 +37,11 @@ class RadioNode(LinkNode):
         self.run(self._radio, link)
 
     def now(self) -> float:
-        return self._skewed.reading(time.monotonic())
+        return self._skewed.reading(self._node_clock())
 
     def _on_clearance(self, clearance: Clearance) -> None:
         if clearance.start is not None:
-            clearance = clearance._replace(start=clearance.start + self.now() - time.monotonic())
+            clearance = clearance._replace(start=clearance.start + self.now() - self._node_clock())
         with self.lock:
             self._radio.on_clearance(self.now(), clearance)
 
@@ -59,7 +58,7 @@ class RadioNode(LinkNode):
         if (team := self._radio.team(now)) != self._told or now - self._told_at > HEARTBEAT_S:
             self._told, self._told_at = team, now
             if team.start is not None:
-                team = team._replace(start=round(self._skewed.true_time(team.start, time.monotonic()), 3))
+                team = team._replace(start=round(self._skewed.true_time(team.start, self._node_clock()), 3))
             self._team.publish(team_message(team))
         for broadcast in self._radio.take_broadcasts():
             self._heard.publish(encode(broadcast))

@@ -43,7 +43,7 @@ class StationNode(LinkNode):
         )
         self._stop_file = onboard.StopKeeper(self, STATION, "station")
         link = self.open_link(self._scenario, self.get_namespace())
-        self._station = Station(self._scenario, key, link.profile, time.monotonic(), SystemRandom())
+        self._station = Station(self._scenario, key, link.profile, self.now(), SystemRandom())
         self._station.latch.merge(self._stop_file.stops)
         self._awaited: list[tuple[Request, Future]] = []
         self._news = ""
@@ -95,7 +95,7 @@ class StationNode(LinkNode):
 
     def _request(self, verb: Verb, robot: int | None = None) -> Request:
         with self.lock:
-            return self._station.request(time.monotonic(), verb, robot, time.time())
+            return self._station.request(self.now(), verb, robot, time.time())
 
     async def _outcome(self, verb: Verb, robot: int | None, response: Any) -> Any:
         request = self._request(verb, robot)
