@@ -61,7 +61,7 @@ class StationNode(LinkNode):
         state_file = Path(
             self.setting("state_file", str(usual), "Where orders are kept; the token is beside it")
         )
-        radio = Radio(self._station, link, self.lock)
+        radio = Radio(self._station, link, self.lock, self.now)
         self._fleet = RadioFleet(self._scenario, radio, None if simulated_key else state_file)
         self._log = StationLog(self, self._fleet)
         if not simulated_key and isinstance(self._scenario, WarehouseScenario):  # a simulation has its own
