@@ -51,7 +51,8 @@ def member_arguments() -> list[DeclareLaunchArgument]:
 def member_settings(given: Mapping[str, str]) -> tuple[Scenario, Options]:
     scenario = load_scenario(given["scenario"], parse_assignments(shlex.split(given["set"])))
     options: dict[str, Any] = {name: given[name] for name in Options._fields}
-    return scenario, Options(**options | {"use_sim_time": given["use_sim_time"].lower() == "true"})
+    options["use_sim_time"] = given["use_sim_time"].lower() == "true"
+    return scenario, Options(**options)
 
 
 def deployment_actions(deployment: Deployment) -> list[Action]:
