@@ -48,7 +48,7 @@ def track(steps):
 
 def test_surprise_matches_full_at_a_twentieth_of_its_bytes_and_beats_silence():
     surprise, full, none = (metrics(played(protocol=name)) for name in ("surprise", "full", "none"))
-    assert surprise.utility >= 0.95 * full.utility > none.utility
+    assert surprise.utility >= 0.98 * full.utility and surprise.utility > none.utility
     assert none.bytes == 0 < surprise.bytes <= 0.05 * full.bytes
     assert full.messages == 32 * 300
     assert surprise.collisions == full.collisions == none.collisions == 0
