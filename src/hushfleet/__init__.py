@@ -4,17 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hushfleet import maps, planning, resilience
+    from hushfleet import maps, planning, resilience, wrappers
     from hushfleet.config.loading import load_scenario
     from hushfleet.envs.factories import batch_env, parallel_env
     from hushfleet.sim.recorded_run import run
+    from hushfleet.sim.team import load_team
 
-__all__ = ["batch_env", "load_scenario", "maps", "parallel_env", "planning", "resilience", "run"]
+__all__ = [
+    "batch_env",
+    "load_scenario",
+    "load_team",
+    "maps",
+    "parallel_env",
+    "planning",
+    "resilience",
+    "run",
+    "wrappers",
+]
 
 _HOMES = {
     "batch_env": "envs.factories",
     "parallel_env": "envs.factories",
     "load_scenario": "config.loading",
+    "load_team": "sim.team",
     "run": "sim.recorded_run",
 }
 

@@ -53,7 +53,15 @@ def test_stepping_needs_a_reset():
 
 def test_the_pettingzoo_view_counts_episodes_for_its_schedule():
     env = hushfleet.parallel_env("apples", perturbations=[{"kind": "wall", "k": 100, "episode": 2}])
-    assert ["share" in str(env.reset()[1]["agent_0"]) for _ in range(4)] == [False, False, True, False]
+    fired = [(env.reset()[1]["agent_0"]["perturbations"], "share" in str(env.changes)) for _ in range(4)]
+    assert fired == [(0, False), (0, False), (1, True), (0, False)]
+
+
+def test_unseeded_copies_differ_and_seeded_ones_do_not():
+    def starts(**keys):
+        return {hushfleet.parallel_env("spread", **keys).reset()[0]["agent_0"].tobytes() for _ in range(3)}
+
+    assert (len(starts()), len(starts(seed=0))) == (3, 1)
 
 
 def test_bad_arguments_are_named():

@@ -34,7 +34,7 @@ def trained(protocol, channel=None, **learning):
     return scenario, trainer, trainer.evaluate(0, 200)["reward_per_step"]
 
 
-@pytest.mark.parametrize("protocol", ["emergent-self", "emergent-group"])
+@pytest.mark.parametrize("protocol", ["emergent-self", "emergent-group", "influence"])
 def test_symbols_win_a_signalling_game_in_training_and_between_robots(protocol, tmp_path):
     scenario, trainer, reward = trained(protocol)
     assert reward > 0.9
@@ -72,7 +72,7 @@ def test_each_message_reward_on_a_case_worked_by_hand():
     # Agent 0 says 1 or 3 with equal odds, and said 3. Agent 1 said nothing. Both heard.
     probabilities = np.zeros((2, 1, VOCABULARY))
     probabilities[0, 0, [1, 3]], probabilities[1, 0, 0] = 0.5, 1
-    exchange = Exchange(np.array([[3], [0]]), probabilities, np.ones((2, 1, 2), bool))
+    exchange = Exchange(np.array([[3], [0]]), probabilities, np.ones((2, 1, 2), bool), np.array([[5], [7]]))
 
     def respond(heard):
         first = np.where(heard[..., 0] == 3, 0.9, 0.1)  # everyone acts on agent 0's symbol
@@ -83,9 +83,9 @@ def test_each_message_reward_on_a_case_worked_by_hand():
 
     assert rewards(EMERGENT_SELF) == pytest.approx([-2 - 0.02, 0])
     assert rewards(EMERGENT_GROUP) == pytest.approx([-2 - 0.02, -2])
-    assert rewards(INFLUENCE) == pytest.approx([0.9 * np.log(1.8) + 0.1 * np.log(0.2) - 0.02, 0])
+    assert rewards(INFLUENCE) == pytest.approx([5 + 0.1 * (0.9 * np.log(1.8) + 0.1 * np.log(0.2)) - 0.02, 7])
     unheard = exchange._replace(reached=np.eye(2, dtype=bool)[:, None])
-    assert rewards(INFLUENCE, unheard) == pytest.approx([-0.02, 0])
+    assert rewards(INFLUENCE, unheard) == pytest.approx([5 - 0.02, 7])
 
 
 def test_after_a_surprise_everything_replayed_is_true_of_the_new_world():

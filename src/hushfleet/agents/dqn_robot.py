@@ -8,10 +8,11 @@ from hushfleet.agents.message_policy import MessagePolicy
 from hushfleet.agents.roles import Decision, Robot, robot_random
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, stack, unpack
-from hushfleet.comms.protocols import sharing_of
+from hushfleet.comms.protocols import peers_in, sharing_of
 from hushfleet.config.extras import require_learn
 from hushfleet.config.output_folder import LEARNED
 from hushfleet.config.scenario import Scenario
+from hushfleet.learning.acting import masked
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.rehearsal import rehearse
@@ -26,7 +27,9 @@ class DqnRobot(Robot):
     def __init__(self, scenario: Scenario, index: int, world: World, team: Policy | None) -> None:
         self._scenario, self._index = scenario, index
         self._senses, self._action_count = world.senses, world.action_count
-        self._sharing = sharing_of(scenario)
+        self._peers = peers_in(world)[index]
+        # Transitions are of no use to teammates whose spaces differ.
+        self._sharing = sharing_of(scenario) if self._peers.any() or world.agents == 1 else None
         self._random = robot_random(scenario, index)
         policy = team.of_robot(index) if team else None
         self._message_policy = (
@@ -63,13 +66,13 @@ class DqnRobot(Robot):
             self._seen = self._message_policy.listen(self._step, self._seen, heard)
         if self._policy:
             self._features = self._encode(self._seen[None, None])
-            self._values = self._policy.values(self._features)[0, 0]
+            self._values = masked(self._policy.values(self._features)[0, 0], self._encode.allowed(self._seen))
         if follows:
             self._remember(observation, before, values_before)
         if self.learner:
             memory, learning = self.learner.memories[0], self._scenario.learning
             for broadcast in heard:
-                if len(broadcast.transitions.actions):
+                if len(broadcast.transitions.actions) and self._peers[broadcast.sender]:
                     memory.remember(unpack(broadcast.transitions, self._senses))
             if len(memory) >= learning.online_batch and self._step % learning.online_every == 0:
                 for _ in range(learning.online_updates):
@@ -77,7 +80,12 @@ class DqnRobot(Robot):
 
     def act(self) -> Decision:
         explores = self._exploration and self._random.random() < self._exploration
-        action = self._random.integers(self._action_count) if explores else self._values.argmax()
+        if not explores:
+            action = self._values.argmax()
+        elif (allowed := self._encode.allowed(self._seen)) is None:
+            action = self._random.integers(self._action_count)
+        else:
+            action = self._random.choice(np.flatnonzero(allowed))
         return Decision(int(action), self._broadcast(), self._confusion)
 
     def keep(self, folder: Path) -> None:
@@ -91,6 +99,7 @@ class DqnRobot(Robot):
             after[: len(observation.final_values)] = observation.final_values
             if self._policy:
                 values_after = self._policy.values(self._encode(after[None, None]))[0, 0]
+                values_after = masked(values_after, self._encode.allowed(after))
         reward, terminated = np.array(observation.reward, np.float32), np.array(observation.terminated)
         lived = Experience(before, np.array(observation.last_action), reward, after, terminated)
         self._confusion = float(confusion(lived, values_before, values_after, self._scenario.learning))

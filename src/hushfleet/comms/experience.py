@@ -1,6 +1,5 @@
 """Transitions: what a learner remembers, and what it can broadcast."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -38,7 +37,7 @@ def pack(experience: Experience) -> Transitions:
 
 
 def unpack(sent: Transitions, senses: Senses) -> Experience:
-    shape = len(sent.actions), math.prod(senses.shape)
+    shape = len(sent.actions), senses.entries
     before: np.ndarray = sent.observations.view(senses.dtype).reshape(shape)
     after: np.ndarray = sent.next_observations.view(senses.dtype).reshape(shape)
     return Experience(before, sent.actions, sent.rewards, after, sent.terminated)

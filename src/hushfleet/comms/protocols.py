@@ -1,5 +1,7 @@
 """A scenario's protocol, and which protocols each kind of policy speaks."""
 
+import numpy as np
+
 from hushfleet.comms.sharing import Sharing
 from hushfleet.comms.symbols import Signalling
 from hushfleet.config.registry import PROTOCOLS, imported
@@ -36,6 +38,11 @@ def repairs(scenario: Scenario) -> bool:
     return scenario.learning.repair or scenario.protocol == "surprise"
 
 
+def peers_in(world: World) -> np.ndarray:
+    """bool [agents, agents]: who can learn from whose transitions, since their spaces are the same."""
+    return (world.kinds[:, None] == world.kinds) & ~np.eye(world.agents, dtype=np.bool_)
+
+
 def require_protocol(scenario: Scenario, algorithm: str, world: World) -> None:
     def speaks(name: str) -> bool:
         if name == "surprise":
@@ -51,6 +58,11 @@ def require_protocol(scenario: Scenario, algorithm: str, world: World) -> None:
         key = "protocol" if scenario.protocol == "surprise" else "learning.repair"
         raise InputError(
             f"{key}: a DQN notices surprises by its own cell, which it does not see on {scenario.world}"
+        )
+    if sharing_of(scenario) and world.kinds.any() and not peers_in(world).any():
+        raise InputError(
+            f"protocol: no two agents have the same spaces, so none can learn from another's transitions;"
+            f" set protocol to none, or to one of {symbol_protocols()}"
         )
     if sharing_of(scenario) and world.action_count > MAX_SHARED_ACTIONS:
         raise InputError(f"protocol: it carries at most {MAX_SHARED_ACTIONS} actions; set protocol=none")

@@ -15,6 +15,7 @@ from hushfleet.messages.broadcast import Broadcast
 BITS = np.array([0, 1, 1, 2, 2, 2, 2])
 VOCABULARY = len(BITS)
 SILENCE = 0
+INFLUENCE_WEIGHT = 0.1
 
 # How agents would have taken a step, had they heard other symbols [agents, variants, rows, speakers]:
 # the logarithms of their action probabilities [agents, variants, rows, actions], and their confusion.
@@ -27,6 +28,7 @@ class Exchange(NamedTuple):
     symbols: np.ndarray  # [speakers, rows]
     probabilities: np.ndarray  # [speakers, rows, VOCABULARY]
     reached: np.ndarray  # bool [listeners, rows, speakers]
+    rewards: np.ndarray  # [agents, rows]: the environment's, for the step in which they were heard
 
     def heard(self) -> np.ndarray:
         return (self.symbols.T * self.reached).astype(np.uint8)
@@ -66,8 +68,8 @@ def _own_regret(exchange: Exchange, respond: Respond) -> np.ndarray:
     return levels.min(axis=1) - np.take_along_axis(levels, exchange.symbols[:, None], axis=1)[:, 0]
 
 
-def _influence(exchange: Exchange, respond: Respond) -> np.ndarray:
-    """Over listeners, the KL divergence of their policy from what it is on average (Jaques et al. 2019)."""
+def influence(exchange: Exchange, respond: Respond) -> np.ndarray:
+    """Over listeners, the KL divergence of their policy from what it is on average."""
     rewards, heard = np.zeros(exchange.symbols.shape), exchange.heard()
     for speaker, (symbols, probabilities) in enumerate(
         zip(exchange.symbols, exchange.probabilities, strict=True)
@@ -82,6 +84,11 @@ def _influence(exchange: Exchange, respond: Respond) -> np.ndarray:
     return rewards
 
 
-INFLUENCE = Signalling(_influence)
+def _reward_and_influence(exchange: Exchange, respond: Respond) -> np.ndarray:
+    """As in Jaques et al. 2019. Influence alone rewards any symbol that sways a listener, true or not."""
+    return exchange.rewards + INFLUENCE_WEIGHT * influence(exchange, respond)
+
+
+INFLUENCE = Signalling(_reward_and_influence)
 EMERGENT_SELF = Signalling(_own_regret)
 EMERGENT_GROUP = Signalling(_group_calm, training_bytes=4)  # its confusion

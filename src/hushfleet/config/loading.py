@@ -54,13 +54,8 @@ def load_scenario(source: str | Path, overrides: Mapping[str, Any] | None = None
     """Read a scenario. Overrides take dotted keys, and their paths are relative to the working folder."""
     path, values = read_document(source, "scenarios", FORMAT_VERSION)
     keys = with_full_paths(dotted(values, str(source)), path.parent)
-    values = {}
-    for key, value in [
-        *keys.items(),
-        *with_full_paths(dotted(overrides or {}, str(source)), Path.cwd()).items(),
-    ]:
-        _assign(values, key.split("."), value, source)
-    return scenario_from(values, str(source))
+    later = with_full_paths(dotted(overrides or {}, str(source)), Path.cwd())
+    return scenario_from(nested([*keys.items(), *later.items()], str(source)), str(source))
 
 
 def scenario_from(values: dict[str, Any], source: str) -> Scenario:
@@ -93,6 +88,14 @@ def dotted(values: Mapping[str, Any], source: str) -> dict[str, Any]:
                 yield name, value
 
     return _without_repeats(leaves(values, ""), source)
+
+
+def nested(keys: Iterable[tuple[str, Any]], source: str) -> dict[str, Any]:
+    """The reverse of `dotted`. Later keys override earlier ones."""
+    values: dict[str, Any] = {}
+    for key, value in keys:
+        _assign(values, key.split("."), value, source)
+    return values
 
 
 def _tidy_key(key: str) -> str:

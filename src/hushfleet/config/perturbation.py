@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from hushfleet.config.settings import Settings, suggestion
 
@@ -23,6 +23,11 @@ FORMS = {
     "move": ("cells to", _SAMPLED),
     "remove": ("cells", "count", _SAMPLED),
     "mixed": (_SAMPLED,),
+    "actions": ("k seed? every?",),
+    "rewards": ("k seed? every?",),
+    "observations": ("k seed? every?",),
+    "options": ("options k? seed?",),
+    "hook": ("hook k seed?",),
     "closures": ("rate duration cells? seed?",),
     "breakdown": ("robot duration?",),
 }
@@ -52,6 +57,8 @@ class Perturbation(Settings):
     robot: int | None = Field(None, ge=0)
     rate: float | None = Field(None, gt=0, le=10)  # closures a step
     duration: int | None = Field(None, ge=1)  # steps
+    options: dict[str, JsonValue] = Field({})  # for the factory of a user's own world
+    hook: str | None = None  # `module:function`, which only a simulator imports
 
     @field_validator("kind", "measure", mode="before")
     @classmethod

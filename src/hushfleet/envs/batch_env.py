@@ -1,5 +1,6 @@
 """Worlds with their perturbation schedule, for learners: a batch that resets itself."""
 
+import secrets
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,10 @@ from hushfleet.worlds import make_world
 
 
 class ScheduledWorld:
-    """A seeded reset starts the run anew, with the original world. An unseeded one goes on with it."""
+    """A seeded reset starts the run anew, with the original world. An unseeded one goes on with it.
+
+    If the first is unseeded, it takes the scenario's `seed` if that was given, and otherwise a random one.
+    """
 
     def __init__(self, scenario: Scenario, batch: int) -> None:
         self.scenario = scenario
@@ -35,7 +39,11 @@ class ScheduledWorld:
         if seed is None and self._started:
             self._episodes += self.world.batch
         else:
-            seed = self.scenario.seed if seed is None else int(seed)
+            if seed is None:
+                seed = (
+                    self.scenario.seed if "seed" in self.scenario.model_fields_set else secrets.randbits(62)
+                )
+            seed = int(seed)
             self._schedule.undo()
             self._schedule = Schedule(self.scenario, self.world, seed)
             self.world.seed(seed)
@@ -62,7 +70,7 @@ class BatchEnv(ScheduledWorld):
     def reset(self, seed: int | None = None) -> tuple[np.ndarray, dict[str, Any]]:
         """Returns observations [batch, agents, ...] and an info."""
         changes = self._begin(seed)
-        return self.world.observe(), {"perturbations": changes}
+        return self.world.observe(), {"perturbations": changes} | self._mask_info()
 
     def step(
         self, actions: ArrayLike
@@ -90,10 +98,13 @@ class BatchEnv(ScheduledWorld):
             "collisions": outcome.collisions,
             "perturbations": changes,
         }
-        return seen, outcome.rewards, outcome.terminated, outcome.truncated, info
+        return seen, outcome.rewards, outcome.terminated, outcome.truncated, info | self._mask_info()
 
     def state(self) -> np.ndarray:
         return self.world.state()
+
+    def _mask_info(self) -> dict[str, np.ndarray]:
+        return {"action_mask": self.world.allowed()} if self.senses.mask else {}
 
     def _checked(self, actions: np.ndarray) -> np.ndarray:
         if actions.shape != (self.batch, self.agents) or actions.dtype.kind not in "iu":

@@ -10,9 +10,13 @@ from pettingzoo import ParallelEnv
 from hushfleet.config.scenario import Scenario
 from hushfleet.envs.batch_env import ScheduledWorld
 from hushfleet.errors import InputError
-from hushfleet.worlds.base import Senses
+from hushfleet.worlds.base import Senses, World
 
 ByAgent = dict[str, Any]
+
+
+def agent_names(world: World) -> list[str]:
+    return [f"agent_{number}" for number in range(world.agents)]
 
 
 def _space_of(senses: Senses) -> spaces.Box:
@@ -27,7 +31,10 @@ def _space_of(senses: Senses) -> spaces.Box:
 
 
 class WorldEnv(ScheduledWorld, ParallelEnv):
-    """Infos are empty, but for `perturbations` on the steps when the world has changed."""
+    """An info's `perturbations` counts the changes to the world in that step, and `changes` describes them.
+
+    Infos hold only numbers, under the same keys at every step, as TorchRL requires.
+    """
 
     def __init__(self, scenario: Scenario, render_mode: str | None = None) -> None:
         if render_mode not in (None, "rgb_array"):
@@ -36,7 +43,8 @@ class WorldEnv(ScheduledWorld, ParallelEnv):
         world = self.world
         self.metadata = {"name": scenario.world, "render_modes": ["rgb_array"], "is_parallelizable": True}
         self.render_mode = render_mode
-        self.possible_agents = [f"agent_{number}" for number in range(world.agents)]
+        self.possible_agents = agent_names(world)
+        self.changes: list[str] = []
         self.agents: list[str] = []
         self.observation_spaces = {name: _space_of(world.senses) for name in self.possible_agents}
         self.action_spaces = {name: spaces.Discrete(world.action_count) for name in self.possible_agents}
@@ -52,11 +60,11 @@ class WorldEnv(ScheduledWorld, ParallelEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[ByAgent, ByAgent]:
-        changes = self._begin(seed)
+        self.changes = self._begin(seed)
         self.agents = self.possible_agents[:]
         seen = self.world.observe()[0]
-        infos = {name: {"perturbations": changes} if changes else {} for name in self.agents}
-        return dict(zip(self.agents, seen, strict=True)), infos
+        infos = {name: {"perturbations": len(self.changes)} for name in self.agents}
+        return dict(zip(self.agents, seen, strict=True)), self._with_masks(infos)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         world, names = self.world, self.agents
@@ -64,19 +72,18 @@ class WorldEnv(ScheduledWorld, ParallelEnv):
         outcome = world.advance(self._actions)
         terminated, truncated = outcome.terminated.item(), outcome.truncated.item()
         self._steps += 1
-        changes = []
         if terminated or truncated:
-            self.agents = []
+            self.agents, self.changes = [], []
         else:
-            changes = self._fire_due()
+            self.changes = self._fire_due()
         seen, earned = world.observe(), outcome.rewards.tolist()[0]
         # One loop for all five: at these sizes it is twice as fast as five comprehensions.
         observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
         for number, name in enumerate(names):
             observations[name], rewards[name] = seen[0, number], earned[number]
             terminations[name], truncations[name] = terminated, truncated
-            infos[name] = {"perturbations": changes} if changes else {}
-        return observations, rewards, terminations, truncations, infos
+            infos[name] = {"perturbations": len(self.changes)}
+        return observations, rewards, terminations, truncations, self._with_masks(infos)
 
     def state(self) -> np.ndarray:
         return self.world.state()[0]
@@ -87,6 +94,12 @@ class WorldEnv(ScheduledWorld, ParallelEnv):
         layout = getattr(self.world, "layout", None)
         bounds = bounds_round(layout.roadmap.xy) if layout else None
         return render(self.world.scene(), self.world.grid(), bounds=bounds)
+
+    def _with_masks(self, infos: ByAgent) -> ByAgent:
+        if self.world.senses.mask:
+            for info, allowed in zip(infos.values(), self.world.allowed()[0], strict=True):
+                info["action_mask"] = allowed.astype(np.int8)
+        return infos
 
     def _read(self, actions: ByAgent) -> None:
         if not self.agents:

@@ -15,10 +15,10 @@ import torch
 from hushfleet.comms.confusion import reward_error
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.learning.acting import sample, schedules
+from hushfleet.learning.acting import RULED_OUT, sample, schedules
 from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.independent import IndependentTrainer
-from hushfleet.learning.networks import Trainable, open_device
+from hushfleet.learning.networks import Trainable, mask, open_device
 from hushfleet.learning.policy import Layers
 from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought
 from hushfleet.learning.returns import lambda_returns
@@ -81,15 +81,19 @@ class A3cTrainer(IndependentTrainer):
         moments: list[Moment] = []
         with torch.set_grad_enabled(steps is not None):
             for _ in episode_steps(self.episode_limit):
-                seen, symbols = self._sense()
+                observations = self.observe()
+                (seen, symbols), allowed = self._sense(observations), self.encode.allowed(observations)
                 thought = self._model.think(layers, seen, symbols, *state)
+                thought = thought._replace(logits=mask(thought.logits, allowed))
                 actions = sample(_array(thought.logits.softmax(dim=-1)), self.random)
                 if self.speakers:
                     self.speakers.speak(_array(thought.hidden))
                 outcome = self.advance(actions, running)
                 moment = Moment(thought, actions, outcome.rewards.T, outcome.terminated, running)
                 if self.speakers and steps is not None:
-                    self.speakers.credit(partial(self._respond, (seen, *state), moment), running)
+                    self.speakers.credit(
+                        partial(self._respond, (seen, *state), moment), moment.rewards, running
+                    )
                 running = running & ~(outcome.terminated | outcome.truncated)
                 state = thought.hidden, thought.cell
                 moments.append(moment)
@@ -100,9 +104,9 @@ class A3cTrainer(IndependentTrainer):
                 if not running.any():
                     break
 
-    def _sense(self) -> tuple[torch.Tensor, torch.Tensor]:
+    def _sense(self, observations: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         features, symbols = (
-            torch.as_tensor(part, device=self._device) for part in self.encode.parts(self.observe())
+            torch.as_tensor(part, device=self._device) for part in self.encode.parts(observations)
         )
         return self._model.see(self.network.layers, features.contiguous()), symbols
 
@@ -116,7 +120,9 @@ class A3cTrainer(IndependentTrainer):
             np.stack(part, axis=-1) for part in list(zip(*moments, strict=True))[1:]
         )
         with torch.no_grad():
-            beyond = self._model.think(self.network.layers, *self._sense(), last.hidden, last.cell).values
+            beyond = self._model.think(
+                self.network.layers, *self._sense(self.observe()), last.hidden, last.cell
+            ).values
         next_values = _array(torch.cat([values[..., 1:], beyond[..., None]], dim=-1))
         rewards = rewards * np.float32(self.start.reward_scale)
         blended = (1 - learning.team_share) * rewards + learning.team_share * rewards.mean(axis=0)
@@ -150,9 +156,10 @@ class A3cTrainer(IndependentTrainer):
             self.encode.symbols(heard).reshape(agents, variants * rows, -1), device=self._device
         )
         thought = self._model.think(self.network.layers, seen, symbols, hidden, cell)
+        allowed = np.tile(_array(moment.thought.logits[:, :CREDIT_WORLDS]) > RULED_OUT / 2, (1, variants, 1))
         log_policy, expected = (
             _array(part).reshape(agents, variants, rows, -1)
-            for part in (thought.logits.log_softmax(-1), thought.rewards)
+            for part in (mask(thought.logits, allowed).log_softmax(-1), thought.rewards)
         )
         actions, rewards = (part[:, np.newaxis, :CREDIT_WORLDS] for part in (moment.actions, moment.rewards))
         return log_policy, reward_error(rewards, expected / self.start.reward_scale, actions, self.learning)

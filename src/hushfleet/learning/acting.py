@@ -6,14 +6,24 @@ from hushfleet.config.scenario import Learning
 
 EXPLORING_SHARE = 0.3  # of training, over which exploration falls from 1 to its final level
 FINAL_RATE_SHARE = 0.05
+RULED_OUT = -1e30  # the value of a masked action; finite, so that zero times it is zero
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, random: np.random.Generator) -> np.ndarray:
-    actions = values.argmax(axis=-1)
-    if epsilon:
-        draws = random.random(actions.shape) / epsilon
-        actions = np.where(draws < 1, (draws * values.shape[-1]).astype(np.int64), actions)
-    return actions
+def masked(values: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
+    return values if allowed is None else np.where(allowed, values, np.float32(RULED_OUT))
+
+
+def epsilon_greedy(
+    values: np.ndarray, epsilon: float, random: np.random.Generator, allowed: np.ndarray | None = None
+) -> np.ndarray:
+    actions = masked(values, allowed).argmax(axis=-1)
+    if not epsilon:
+        return actions
+    draws = random.random(actions.shape) / epsilon
+    if allowed is None:
+        return np.where(draws < 1, (draws * values.shape[-1]).astype(np.int64), actions)
+    ranks = allowed.cumsum(axis=-1)
+    return np.where(draws < 1, (ranks <= draws[..., None] * ranks[..., -1:]).sum(axis=-1), actions)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -23,8 +33,9 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def sample(probabilities: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """One index along the last axis, for each of the others."""
-    draws = random.random((*probabilities.shape[:-1], 1))
-    return (probabilities[..., :-1].cumsum(axis=-1) <= draws).sum(axis=-1)
+    sums = probabilities.cumsum(axis=-1)
+    # Scaled to the total, so that rounding cannot pick a last entry whose probability is zero.
+    return (sums[..., :-1] <= sums[..., -1:] * random.random((*sums.shape[:-1], 1))).sum(axis=-1)
 
 
 def round_seed(seed: int, steps: int) -> int:

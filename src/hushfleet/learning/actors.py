@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from hushfleet.learning.features import Encoder
-from hushfleet.learning.networks import TensorLayers, open_device
+from hushfleet.learning.networks import TensorLayers, mask, open_device
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought, gru
 from hushfleet.worlds.base import Senses
@@ -44,4 +44,4 @@ class LstmActor:
             self._layers, self._model.see(self._layers, features), symbols, *self._state
         )
         self._state = thought.hidden, thought.cell
-        return thought
+        return thought._replace(logits=mask(thought.logits, self._encode.allowed(seen)))

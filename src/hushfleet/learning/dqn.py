@@ -9,7 +9,7 @@ from hushfleet.comms.experience import Experience, stack
 from hushfleet.config.scenario import Scenario
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.memory import Memory
-from hushfleet.learning.networks import Trainable, forward, open_device
+from hushfleet.learning.networks import Trainable, forward, mask, open_device
 from hushfleet.learning.policy import Policy
 from hushfleet.worlds.base import World
 
@@ -53,7 +53,8 @@ class Dqn:
         )
         network = self.network
         with torch.no_grad():
-            best = forward(network.layers, after).argmax(dim=-1, keepdim=True)
+            allowed = self._encode.allowed(sample.next_observations)
+            best = mask(forward(network.layers, after), allowed).argmax(dim=-1, keepdim=True)
             targets = torch.addcmul(rewards, discounts, forward(network.target, after).gather(-1, best))
         values = forward(network.layers, before).gather(-1, actions)
         # A sum over agents, so that each one's gradient is what it would be alone.

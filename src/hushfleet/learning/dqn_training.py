@@ -6,9 +6,9 @@ import numpy as np
 
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, stack
-from hushfleet.comms.protocols import sharing_of
+from hushfleet.comms.protocols import peers_in, sharing_of
 from hushfleet.config.scenario import Scenario
-from hushfleet.learning.acting import epsilon_greedy, schedules, softmax
+from hushfleet.learning.acting import epsilon_greedy, masked, schedules, softmax
 from hushfleet.learning.dqn import Dqn
 from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.independent import IndependentTrainer
@@ -30,7 +30,7 @@ class DqnTrainer(IndependentTrainer):
         super().__init__(scenario, random)
         self.dqn = Dqn(self.start, self.encode, scenario, self.world, self.learning.device)
         self.network = self.dqn.network
-        self._sharing = sharing_of(scenario)
+        self._sharing, self._peers = sharing_of(scenario), peers_in(self.world)
         self._codec = TransitionCodec(self.world.senses, self.world.action_count)
 
     def fresh_layers(self) -> tuple[Layers, int]:
@@ -47,7 +47,7 @@ class DqnTrainer(IndependentTrainer):
             epsilon, rate = (0.0, 0.0) if steps is None else schedules(learning, steps + self.played)
             policy, seen = self.dqn.policy(), self.observe()
             features = self.encode(seen)
-            actions = epsilon_greedy(policy.values(features), epsilon, self.random)
+            actions = epsilon_greedy(policy.values(features), epsilon, self.random, self.encode.allowed(seen))
             if self.speakers:
                 self.speakers.speak(features)
             outcome = self.advance(actions, running)
@@ -63,7 +63,7 @@ class DqnTrainer(IndependentTrainer):
                 memory.remember(lived.pick(agent)) for agent, memory in enumerate(self.dqn.memories)
             ]
             if self.speakers:
-                self.speakers.credit(partial(self._respond, policy, lived), running)
+                self.speakers.credit(partial(self._respond, policy, lived), lived.rewards, running)
             elif self.scenario.protocol != "none":
                 self._share(policy, lived, np.array(surprising), window)
             self.dqn.update(learning.batch, rate, self.random)
@@ -95,27 +95,27 @@ class DqnTrainer(IndependentTrainer):
         if self._sharing and len(window) == scenario.channel.window:
             past = stack(window)
             window.clear()
-            q, next_q = (
-                policy.values(self.encode(each)) for each in (past.observations, past.next_observations)
-            )
+            q, next_q = (self._values(policy, each) for each in (past.observations, past.next_observations))
             levels = confusion(past, q, next_q, self.learning)
             chosen = self._sharing.choose(past, levels, scenario.channel.bandwidth, self.random)
             sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
-            self.air.send(
-                (sent, np.ones(chosen.shape, np.bool_)), np.full(surprising.shape, size(len(chosen)))
-            )
+            wanted = np.broadcast_to(self._peers.any(axis=1)[:, None], chosen.shape)
+            self.air.send((sent, wanted), size(len(chosen)) * wanted[0])
         for (sent, mask), reached in self.air.deliver():
-            for memory, links in zip(self.dqn.memories, reached, strict=True):
-                memory.remember(sent.pick(mask & links.T))
+            for memory, links, peers in zip(self.dqn.memories, reached, self._peers, strict=True):
+                memory.remember(sent.pick(mask & (links & peers).T))
+
+    def _values(self, policy: Policy, seen: np.ndarray) -> np.ndarray:
+        return masked(policy.values(self.encode(seen)), self.encode.allowed(seen))
 
     def _respond(self, policy: Policy, lived: Experience, heard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         agents, variants, rows, speakers = heard.shape
         lived = lived.pick(np.s_[:, np.newaxis, :CREDIT_WORLDS])
         seen = np.repeat(lived.observations, variants, axis=1)
         seen[..., -speakers:] = heard
-        q = policy.values(self.encode(seen.reshape(agents, variants * rows, -1))).reshape(
+        q = self._values(policy, seen.reshape(agents, variants * rows, -1)).reshape(
             agents, variants, rows, -1
         )
-        next_q = policy.values(self.encode(lived.next_observations[:, 0]))[:, np.newaxis]
+        next_q = self._values(policy, lived.next_observations[:, 0])[:, np.newaxis]
         log_policy = np.log(softmax(q * policy.reward_scale / TEMPERATURE) + 1e-30)
         return log_policy, confusion(lived, q, next_q, self.learning)

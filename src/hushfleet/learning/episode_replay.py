@@ -9,7 +9,7 @@ from hushfleet.learning.storage import Arrays
 
 
 class Episodes(NamedTuple):
-    """Arrays [episodes, steps, ...]. Features and states have one step more than the rest."""
+    """Arrays [episodes, steps, ...]. Features, states and `allowed` have one step more than the rest."""
 
     features: np.ndarray
     states: np.ndarray
@@ -17,6 +17,7 @@ class Episodes(NamedTuple):
     rewards: np.ndarray
     terminated: np.ndarray
     running: np.ndarray  # False in the padding after an episode's end
+    allowed: np.ndarray  # its last axis is empty in a world that rules no action out
 
     @property
     def steps(self) -> int:
@@ -61,7 +62,11 @@ class EpisodeReplay:
     def snapshot(self, name: str) -> Arrays:
         return self._rows.snapshot(name)
 
-    def resume(self, arrays: Arrays, name: str) -> None:
+    def resume(self, arrays: Arrays, name: str, mask: int) -> None:
+        added, columns = arrays[f"{name}.counts"]
+        if columns < len(Episodes._fields):  # the first release stored no masks, and allowed every action
+            allowed = np.ones((*arrays[f"{name}.0"].shape[:-1], mask), np.bool_)
+            arrays = arrays | {f"{name}.{columns}": allowed, f"{name}.counts": np.array([added, columns + 1])}
         self._lay_out(arrays[f"{name}.{Episodes._fields.index('running')}"].shape[1])
         self._rows.resume(arrays, name)
 

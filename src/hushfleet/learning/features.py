@@ -21,19 +21,29 @@ class Encoder:
     def __init__(self, senses: Senses, speakers: int = 0) -> None:
         self._offsets = np.cumsum((0, *senses.categories))[:-1]
         self._scale = np.float32(1 / 255 if senses.dtype == np.uint8 else 1)
-        self._entries = math.prod(senses.shape)
+        self._entries, self._symbols_from = math.prod(senses.shape), senses.entries
         self._own_size = sum(senses.categories) or self._entries
         self.symbol_size = speakers * (VOCABULARY - 1)
         self.size = self._own_size + self.symbol_size
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         """From flat observations [..., entries] to float32 [..., size]."""
-        return (
-            np.concatenate(self.parts(observations), axis=-1) if self.symbol_size else self._own(observations)
-        )
+        if self.symbol_size:
+            return np.concatenate(self.parts(observations), axis=-1)
+        return self._own(observations[..., : self._entries])
 
     def parts(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._own(observations[..., : self._entries]), self.symbols(observations[..., self._entries :])
+        return self._own(observations[..., : self._entries]), self.symbols(
+            observations[..., self._symbols_from :]
+        )
+
+    def allowed(self, observations: np.ndarray) -> np.ndarray | None:
+        """bool [..., actions], in a world that rules some out. The network does not read it."""
+        return (
+            observations[..., self._entries : self._symbols_from] > 0
+            if self._symbols_from > self._entries
+            else None
+        )
 
     def symbols(self, heard: np.ndarray) -> np.ndarray:
         return _SYMBOL_CODES[heard.astype(np.intp)].reshape(*heard.shape[:-1], self.symbol_size)
@@ -51,25 +61,21 @@ class SharedView:
     """The inputs of a network that the whole team shares: an observation, and which robot made it."""
 
     def __init__(self, scenario: Scenario, world: World) -> None:
-        self._encode = Encoder(world.senses)
+        self.encode = Encoder(world.senses)
         self._identities = np.eye(scenario.agents, dtype=np.float32)
-        self.size = self._encode.size + scenario.agents
+        self.size = self.encode.size + scenario.agents
         self.fit = fit_of(scenario, world)  # a trained policy brings its own, with the choices made for it
 
     def __call__(
         self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
     ) -> np.ndarray:
         """From some robots' observations [batch, robots, entries] at a step of the episode."""
-        return self.with_identities([self._encode(observations)], robots)
+        return self.with_identities([self.encode(observations)], robots)
 
     def with_identities(self, parts: list[np.ndarray], robots: slice) -> np.ndarray:
         identities = self._identities[robots]
         shape = (len(parts[0]), *identities.shape)
         return np.concatenate([*parts, np.broadcast_to(identities, shape)], axis=-1, dtype=np.float32)
-
-
-def flat_observations(world: World) -> np.ndarray:
-    return world.observe().reshape(world.batch, world.agents, -1)
 
 
 def fit_of(scenario: Scenario, world: World) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
 from hushfleet.learning.episodes import episode_limit
-from hushfleet.learning.features import Encoder, fit_of, flat_observations
+from hushfleet.learning.features import Encoder, fit_of
 from hushfleet.learning.networks import Trainable
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.speakers import Speakers, speaker_layers
@@ -71,7 +71,7 @@ class IndependentTrainer(ABC):
 
     def observe(self) -> np.ndarray:
         """Observations, followed by the symbols heard."""
-        seen = flat_observations(self.world).swapaxes(0, 1)
+        seen = self.world.flat_observations().swapaxes(0, 1)
         return np.concatenate([seen, self.speakers.heard], axis=-1) if self.speakers else seen
 
     def advance(self, actions: np.ndarray, running: np.ndarray) -> Outcome:

@@ -1,7 +1,7 @@
 """Digests of the files that a scenario names, so that work is never resumed on other contents."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,11 @@ from hushfleet.learning.source_files import source_files
 type Digests = dict[str, dict[str, str]]  # by the scenario's key, and then by the file
 
 
-def input_files(scenario: Scenario, training: bool) -> dict[str, dict[str, Path]]:
-    """What a training reads, or else what a run reads: by the scenario's key, and then by name."""
+def input_files(scenario: Scenario, training: bool, hooks: Sequence[str] = ()) -> dict[str, dict[str, Path]]:
+    """What a training reads, or else what a run reads: by the scenario's key, and then by name.
+
+    `hooks` are those that a study perturbs a training with.
+    """
     files = {"map": _named(_map_files(scenario))}
     if keepout := getattr(scenario, "keepout", None):
         files["keepout"] = _named(_with_image(Path(keepout)))
@@ -25,6 +28,8 @@ def input_files(scenario: Scenario, training: bool) -> dict[str, dict[str, Path]
         imports["learning.algorithm"] = scenario.learning.algorithm
     else:
         files["policy"] = _named(_policy_files(scenario.policy))
+        hooks = [each.hook for each in scenario.perturbations if each.hook]
+    imports |= {f"hook {hook}": hook for hook in hooks}
     for key, name in imports.items():
         if ":" in name:  # by module, since a cluster's nodes may install it elsewhere
             sources = source_files(name.partition(":")[0])
@@ -34,8 +39,8 @@ def input_files(scenario: Scenario, training: bool) -> dict[str, dict[str, Path]
     return {key: found for key, found in files.items() if found}
 
 
-def input_digests(scenario: Scenario, training: bool) -> Digests:
-    return {key: _digests(files) for key, files in input_files(scenario, training).items()}
+def input_digests(scenario: Scenario, training: bool, hooks: Sequence[str] = ()) -> Digests:
+    return {key: _digests(files) for key, files in input_files(scenario, training, hooks).items()}
 
 
 def map_digests(scenario: Scenario) -> dict[str, str]:

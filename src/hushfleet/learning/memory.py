@@ -3,7 +3,7 @@
 import numpy as np
 
 from hushfleet.comms.experience import Experience
-from hushfleet.comms.protocols import repairs
+from hushfleet.comms.protocols import repairs, signalling_of
 from hushfleet.config.scenario import Scenario
 from hushfleet.learning.repair import Repair
 from hushfleet.learning.replay import Replay
@@ -17,7 +17,8 @@ FIRST_PRIORITY = 3.0  # of a transition whose error is not known yet; above all 
 
 class Memory:
     def __init__(self, scenario: Scenario, world: World, sharers: int = 1) -> None:
-        learning = scenario.learning
+        learning, self._senses = scenario.learning, world.senses
+        self._symbols = scenario.agents if signalling_of(scenario) else 0
         self.replay = Replay(learning.replay, sharers)
         self._repair = Repair(world, self.replay) if repairs(scenario) else None
         self._priorities = np.zeros(learning.replay if learning.prioritised else 0, np.float32)
@@ -53,9 +54,18 @@ class Memory:
         return self.replay.snapshot(name) | self._tables(name)
 
     def resume(self, arrays: Arrays, name: str) -> None:
-        self.replay.resume(arrays, name)
+        self.replay.resume(self._with_masks(arrays, name), name)
         for key, table in self._tables(name).items():
             table[:] = arrays[key]
+
+    def _with_masks(self, arrays: Arrays, name: str) -> Arrays:
+        """The first release stored none, and allowed every action."""
+        senses, arrays = self._senses, dict(arrays)
+        for field in ("observations", "next_observations"):
+            seen = arrays.get(key := f"{name}.{Experience._fields.index(field)}")
+            if seen is not None and seen.shape[1] < senses.entries + self._symbols:
+                arrays[key] = np.insert(seen, [senses.entries - senses.mask] * senses.mask, 1, axis=1)
+        return arrays
 
     def _tables(self, name: str) -> Arrays:
         tables = {key: getattr(self._repair, key) for key in Repair.STATE} if self._repair else {}

@@ -9,6 +9,7 @@ import torch
 from torch.optim.adam import adam
 
 from hushfleet.errors import InputError
+from hushfleet.learning.acting import RULED_OUT
 from hushfleet.learning.policy import Layers
 from hushfleet.learning.storage import Arrays
 
@@ -44,6 +45,12 @@ def forward(layers: TensorLayers, features: torch.Tensor) -> torch.Tensor:
     for weights, biases in layers[:-1]:
         features = torch.baddbmm(biases, features, weights).relu_()
     return torch.baddbmm(layers[-1][1], features, layers[-1][0])
+
+
+def mask(values: torch.Tensor, allowed: np.ndarray | None) -> torch.Tensor:
+    if allowed is None:
+        return values
+    return values.masked_fill(torch.as_tensor(~allowed, device=values.device), RULED_OUT)
 
 
 class Trainable:

@@ -11,7 +11,7 @@ from hushfleet.errors import InputError
 from hushfleet.learning.storage import Arrays, restore, store
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights [networks, in, out] and biases [networks, 1, out]
-MEMORYLESS = ("dqn", "qmix")
+MEMORYLESS = ("dqn", "qmix", "exported")
 _ROBOT_FILE = "robot_{}.safetensors"
 _HEADER = ("algorithm", "fit", "reward_scale", "command")
 
@@ -29,7 +29,7 @@ def perceptron(layers: Layers, features: np.ndarray) -> np.ndarray:
 class Policy:
     """`fit` holds the scenario's values that the inputs depend on; `command` made the policy."""
 
-    algorithm: str  # dqn, qmix, qmix-gru or a3c
+    algorithm: str  # dqn, qmix, qmix-gru, a3c, ppo or exported
     layers: Layers
     fit: dict[str, Any]
     reward_scale: float = 1.0

@@ -10,7 +10,7 @@ from hushfleet.learning.acting import epsilon_greedy, schedules
 from hushfleet.learning.actors import GruActor
 from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
 from hushfleet.learning.episodes import episode_steps
-from hushfleet.learning.networks import TensorLayers, Trainable, forward, initial_layers, open_device
+from hushfleet.learning.networks import TensorLayers, Trainable, forward, initial_layers, mask, open_device
 from hushfleet.learning.policy import Layers, Policy
 from hushfleet.learning.recurrent import gru, gru_layers
 from hushfleet.learning.returns import lambda_returns
@@ -51,23 +51,29 @@ def _require_room(features: np.ndarray, steps: int) -> None:
 def play(task: Task, policy: Policy, seed: int, epsilon: float, random: np.random.Generator) -> Episodes:
     """One episode in each world, padded to the longest of them."""
     task.reset(seed)
-    features, states, steps = [task.features()], [task.state()], []
+    features, states, allowed, steps = [task.features()], [task.state()], [task.allowed()], []
     batch, agents, size = features[0].shape
     running = np.ones(batch, np.bool_)
     act = GruActor(policy) if policy.algorithm == "qmix-gru" else policy.values
     for step in episode_steps(task.horizon):
         values = act(features[-1].reshape(1, -1, size)).reshape(batch, agents, -1)
-        actions = epsilon_greedy(values, epsilon, random)
+        actions = epsilon_greedy(values, epsilon, random, _if_any(allowed[-1]))
         rewards, terminated, truncated = task.advance(actions)
         steps.append((actions, (rewards * running).astype(np.float32), terminated, running))
         running = running & ~(terminated | truncated)
         features.append(task.features())
         states.append(task.state())
+        allowed.append(task.allowed())
         if not running.any():
             break
         if not task.horizon:
             _require_room(features[0], step)
-    return Episodes(*(np.stack(arrays, axis=1) for arrays in (features, states, *zip(*steps, strict=True))))
+    columns = features, states, *zip(*steps, strict=True), allowed
+    return Episodes(*(np.stack(arrays, axis=1) for arrays in columns))
+
+
+def _if_any(allowed: np.ndarray) -> np.ndarray | None:
+    return allowed if allowed.size else None
 
 
 class QmixTrainer:
@@ -132,7 +138,8 @@ class QmixTrainer:
         q = agent_values(network.layers)
         with torch.no_grad():
             target_q = agent_values(network.target)
-            following = team_values(network.target, target_q, q[:, 1:].argmax(dim=-1), slice(1, None))
+            best = mask(q[:, 1:], _if_any(episodes.allowed[:, 1:])).argmax(dim=-1)
+            following = team_values(network.target, target_q, best, slice(1, None))
         targets = lambda_returns(
             learning.reward_scale * episodes.rewards,
             following.cpu().numpy(),
@@ -157,7 +164,7 @@ class QmixTrainer:
 
     def resume(self, arrays: Arrays) -> None:
         self._network.resume(arrays)
-        self._replay.resume(arrays, "replay")
+        self._replay.resume(arrays, "replay", self._task.allowed().shape[-1])
 
 
 def _figures(task: Task, played: Episodes) -> dict[str, float]:

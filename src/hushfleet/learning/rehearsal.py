@@ -10,7 +10,7 @@ from hushfleet.comms.experience import Experience
 from hushfleet.comms.symbols import SILENCE
 from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import epsilon_greedy
-from hushfleet.learning.features import Encoder, flat_observations
+from hushfleet.learning.features import Encoder
 from hushfleet.learning.policy import Policy
 from hushfleet.worlds import make_world
 
@@ -29,7 +29,7 @@ def rehearse(scenario: Scenario, team: Policy, robot: int, random: np.random.Gen
     )
 
     def observe() -> np.ndarray:
-        return np.concatenate([flat_observations(world).swapaxes(0, 1), silence], axis=-1)
+        return np.concatenate([world.flat_observations().swapaxes(0, 1), silence], axis=-1)
 
     steps = []
     for _ in range(STEPS):

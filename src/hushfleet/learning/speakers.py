@@ -48,17 +48,16 @@ class Speakers:
         self._air.send((inputs, symbols, probabilities), payloads)
         self._answered, self._cause = self._cause, None
         for (inputs, symbols, probabilities), reached in self._air.deliver():
-            exchange = Exchange(
-                symbols, probabilities, reached | np.eye(len(symbols), dtype=np.bool_)[:, None]
-            )
+            reached |= np.eye(len(symbols), dtype=np.bool_)[:, None]
+            exchange = Exchange(symbols, probabilities, reached, np.zeros(symbols.shape))
             self._cause, self.heard = (inputs, exchange), exchange.heard()
 
-    def credit(self, respond: Respond, running: np.ndarray) -> None:
+    def credit(self, respond: Respond, earned: np.ndarray, running: np.ndarray) -> None:
         """After `speak`, learn from how the step went in the first `CREDIT_WORLDS` worlds."""
         if self._answered is None or self._air.step % CREDIT_EVERY:
             return
         inputs, whole = self._answered
-        exchange = Exchange(*(array[:, :CREDIT_WORLDS] for array in whole))
+        exchange = Exchange(*(array[:, :CREDIT_WORLDS] for array in whole._replace(rewards=earned)))
         rewards = self._protocol.rewards(exchange, respond, self._scenario.learning.bit_cost)
         kept = np.flatnonzero(running[:CREDIT_WORLDS])
         self._lessons.append(

@@ -9,7 +9,7 @@ from hushfleet.config.registry import parts_of
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.episodes import episode_limit
-from hushfleet.learning.features import SharedView, flat_observations
+from hushfleet.learning.features import SharedView
 from hushfleet.worlds import make_world
 
 
@@ -34,7 +34,12 @@ class Task:
 
     def features(self) -> np.ndarray:
         """float32 [batch, agents, size]"""
-        return self.view(flat_observations(self.world), slice(None), self.step, self.plan)
+        return self.view(self.world.flat_observations(), slice(None), self.step, self.plan)
+
+    def allowed(self) -> np.ndarray:
+        """bool [batch, agents, actions]. The last axis is empty in a world that rules no action out."""
+        world = self.world
+        return world.allowed() if world.senses.mask else np.empty((world.batch, world.agents, 0), np.bool_)
 
     def state(self) -> np.ndarray:
         """float32 [batch, size], for the mixer alone."""

@@ -13,13 +13,14 @@ from threadpoolctl import threadpool_limits
 from hushfleet.comms.effects import Use, require_effect
 from hushfleet.config.loading import load_scenario, scenario_text
 from hushfleet.config.output_folder import SCENARIO, claim_folder
-from hushfleet.config.registry import LEARNERS, imported
+from hushfleet.config.registry import LEARNERS, imported, world_type
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError, RunError
 from hushfleet.files import sole_use, write_atomically
 from hushfleet.learning.episodes import episode_limit
 from hushfleet.learning.inputs import Digests, changed_input, changed_keys, input_digests, map_digests
 from hushfleet.learning.policy import Policy
+from hushfleet.learning.random_team import random_team
 from hushfleet.learning.storage import Arrays, restore, store
 from hushfleet.learning.unrecorded import doubtful_input, same_arrays
 
@@ -80,6 +81,8 @@ def train(
         cpu_s = _run_rounds(trainer, random, scenario, inputs, folder, on_round)
         replace(trainer.policy(), command=command).save(folder / POLICY)
         figures = evaluate(trainer, scenario)
+        if world_type(scenario.world).utility_is_reward:
+            figures["random_return_per_agent"] = random_team(scenario, EVALUATION_SEED)["return_per_agent"]
     return figures | {"cpu_s": round(cpu_s, 2), "policy": str(folder / POLICY)}
 
 

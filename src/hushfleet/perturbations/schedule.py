@@ -74,7 +74,9 @@ class Schedule:
     def undo(self) -> None:
         """Give the world back as it was. The schedule is of no use afterwards."""
         self._world.broken[:] = False
-        if self._working:
+        if not self._world.has_layout:
+            self._world.restore()
+        elif self._working:
             self._world.rearrange(self._works.original)
 
     @cached_property
@@ -120,6 +122,8 @@ class Schedule:
             if change.robot >= world.agents:
                 raise InputError(f"robot: the robots are 0 to {world.agents - 1}, not {change.robot}")
             return None, f"robot {change.robot} stopped"
+        if not world.has_layout:
+            return None, world.describe(change)
         layout = layout or self._works.lasting
         if change.kind == "closures":
             if not layout.bare()[self._closable(change)].any():
@@ -139,6 +143,9 @@ class Schedule:
             self._repairs.pop(change.robot, None)
             if change.duration:
                 self._repairs[change.robot] = step + change.duration
+            return f"{change.kind}: {line}"
+        if not self._world.has_layout:
+            self._world.vary(change, self._rng(entry))
             return f"{change.kind}: {line}"
         self._working = True
         if layout is None:

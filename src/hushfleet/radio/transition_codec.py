@@ -1,7 +1,5 @@
 """Transitions as bytes. Each is a row of bits, in which a symbolic entry takes only as many as it needs."""
 
-import math
-
 import numpy as np
 
 from hushfleet.messages.broadcast import Transitions
@@ -14,7 +12,7 @@ class TransitionCodec:
     def __init__(self, senses: Senses, action_count: int, most: int = 1) -> None:
         """A payload holds from one transition to `most`."""
         self._senses, self._action_count, self._most = senses, min(action_count, MOST_ACTIONS), most
-        entries, width = math.prod(senses.shape), 8 * np.dtype(senses.dtype).itemsize
+        entries, width = senses.entries, 8 * np.dtype(senses.dtype).itemsize
         seen = [(width, (count - 1).bit_length()) for count in senses.categories] or [
             (width, width)
         ] * entries

@@ -36,9 +36,13 @@ def c_k(
     perturbed: ArrayLike,
     optimal: ArrayLike | None = None,
     *,
+    random: ArrayLike | None = None,
     confidence: float = CONFIDENCE,
 ) -> Resilience:
     """C_K from utilities that are never negative, such as deliveries in a fixed number of steps.
+
+    For utilities with no natural zero, such as returns, give as `random` that of a random team in the
+    original world: one number, or one for each team. Ratios are then of what a team gains over that.
 
     For one team, `original` is a number and `perturbed` has one for each perturbed world within K. For
     several, such as one for each training seed, they are [teams] and [teams, worlds]. `optimal` is the best
@@ -61,25 +65,34 @@ def c_k(
         found = mean_estimate(values, confidence)
         return found if len(values) > 1 else found._replace(note="an interval needs several teams")
 
-    samples = after.mean(axis=1) if len(after) > 1 else after[0]
+    def samples_of(utilities: np.ndarray) -> np.ndarray:
+        return utilities.mean(axis=1) if len(utilities) > 1 else utilities[0]
+
+    raw, signed = (over_teams(before), mean_estimate(samples_of(after), confidence)), random is not None
+    if random is not None:
+        if (zero := _utilities(random, "random")).shape not in ((), before.shape):
+            raise InputError(f"random: give one utility, or one for each team, not the shape {zero.shape}")
+        before, after, best = before - zero, after - zero[..., None], best - zero[..., None]
+    samples = samples_of(after)
     floor = _NEAR_ZERO * max(np.abs(before).max(), np.abs(after).max())
     expected = ratio_estimate(samples, np.broadcast_to(before, samples.shape), confidence)
-    if min(before.min(), after.min()) < 0:
+    if not signed and min(before.min(), after.min()) < 0:
         expected = worst = Estimate(None, note="a ratio of negative utilities has no meaning")
     elif before.mean() <= floor or (expected.note == UNBOUNDED and before.min() <= floor):
-        expected = worst = Estimate(None, note="the original utility cannot be told from zero")
+        zero_is = "a random team's" if signed else "zero"
+        expected = worst = Estimate(None, note=f"the original utility cannot be told from {zero_is}")
     elif len(after) > 1:
         worst = ratio_estimate(after.min(axis=1), before, confidence)
     else:
         worst = over_teams(after.min(axis=1) / before)
     if optimal is None:
         to_optimum = Estimate(None, note="no optimum was given")
-    elif after.min() < 0 or best.min() <= floor:
+    elif (not signed and after.min() < 0) or best.min() <= floor:
         to_optimum = Estimate(None, note="a utility is negative, or an optimum is zero")
     else:
         to_optimum = over_teams((after / best).min(axis=1))
-    ratios = map(_never_negative, (expected, worst, to_optimum))
-    return Resilience(over_teams(before), mean_estimate(samples, confidence), *ratios)
+    ratios = expected, worst, to_optimum
+    return Resilience(*raw, *(ratios if signed else map(_never_negative, ratios)))
 
 
 def _never_negative(ratio: Estimate) -> Estimate:

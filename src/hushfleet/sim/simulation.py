@@ -138,4 +138,4 @@ class Simulation:
             station.sent_bytes = int(sizes[-1])
 
     def _sense(self) -> np.ndarray:
-        return self.world.observe()[0].reshape(self.world.agents, -1).astype(np.float32, copy=False)
+        return self.world.flat_observations()[0].astype(np.float32, copy=False)

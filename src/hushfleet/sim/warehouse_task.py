@@ -81,6 +81,9 @@ class WarehouseTask(Task):
             [[features_of(r.situation(), r.index) for r in episode.robots] for episode in self._episodes]
         )
 
+    def allowed(self) -> np.ndarray:
+        return np.empty((self._batch, self._scenario.agents, 0), np.bool_)
+
     def state(self) -> np.ndarray:
         return np.array([episode.state() for episode in self._episodes])
 

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hushfleet.config.loading import load_scenario
+from hushfleet.config.loading import load_scenario, nested
 from hushfleet.config.perturbation import Perturbation
+from hushfleet.config.registry import world_type
 from hushfleet.config.scenario import Scenario
 from hushfleet.config.settings import check
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
 from hushfleet.learning.inputs import Digests, changed_input, input_digests
+from hushfleet.learning.random_team import random_team
 from hushfleet.learning.training import EVALUATION_SEED, Trainer, evaluate, make_trainer
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.sim.lockstep_loop import LockstepLoop
-from hushfleet.studies.results import Row
+from hushfleet.studies.results import RANDOM, Row
 from hushfleet.studies.study import Overrides, Study
 from hushfleet.worlds import make_world
 from hushfleet.worlds.base import World
@@ -50,6 +52,10 @@ class Job(NamedTuple):
         kind = self.study.kind
         return kind == "resilience" or (kind == "training" and self.scenario.policy != "blueprint")
 
+    def digests(self) -> Digests:
+        hook = self.study.perturbation.get("hook")
+        return input_digests(self.scenario, self.trains, [str(hook)] if hook else [])
+
 
 def jobs_of(study: Study) -> list[Job]:
     """In the order of their seeds. Every arm is tried first, so that bad input is refused at once."""
@@ -60,7 +66,7 @@ def jobs_of(study: Study) -> list[Job]:
     for name, keys in arms.items():
         try:
             job = Job(study, name, 0, load_scenario(study.scenario, study.set | keys), {})
-            first.append(job._replace(inputs=input_digests(job.scenario, job.trains)))
+            first.append(job._replace(inputs=job.digests()))
             _rehearse(first[-1])
         except InputError as error:
             raise InputError(f"{study.name}: {f'arm {name}: ' if name else ''}{error}") from None
@@ -97,7 +103,7 @@ def work(job: Job, shared_policy: bytes = b"") -> tuple[list[Row], bytes]:
 
 
 def _require_unchanged(job: Job) -> None:
-    if name := changed_input(job.inputs, input_digests(job.scenario, job.trains)):
+    if name := changed_input(job.inputs, job.digests()):
         raise InputError(
             f"{job.study.name}: {name} changed while the study ran, or differs on a cluster's node. "
             "Put the earlier contents back, and run the same command to go on"
@@ -120,6 +126,10 @@ def _work(job: Job, shared_policy: bytes) -> tuple[list[Row], bytes]:
                 *rows,
                 *_rows(job, "final", [(1, final["utility_per_step"], final.get("bytes_per_step", sent))]),
             ], b""
+        if world_type(job.scenario.world).utility_is_reward:
+            rows += _rows(
+                job, RANDOM, [(1, random_team(job.scenario, EVALUATION_SEED)["utility_per_step"], 0)]
+            )
         trainer.policy().save(path)
         return rows, path.read_bytes()
 
@@ -152,10 +162,8 @@ def _adapt(job: Job, policy: Path) -> Iterator[Row]:
 def _perturb(world: World, job: Job, k: float, sample: int) -> None:
     """Every arm of a seed gets the same draws."""
     if k:
-        keys: dict[str, Any] = job.study.perturbation | {
-            "k": k,
-            "seed": round_seed(job.scenario.seed, sample),
-        }
+        drawn = {"k": k, "seed": round_seed(job.scenario.seed, sample)}
+        keys = nested((job.study.perturbation | drawn).items(), "perturbation")
         world.seed(0)
         world.reset()
         perturbed = job.scenario.model_copy(

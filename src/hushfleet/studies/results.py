@@ -19,6 +19,7 @@ from hushfleet.resilience.intervals import crossing_estimate, mean_band, mean_es
 from hushfleet.studies.study import Study
 
 STUDY, RESULTS = "study.yaml", "results.csv"
+RANDOM = "random"  # the phase of a random team's row, in a world whose utility has no natural zero
 RECOVERED = 0.9  # of the reference utility
 
 
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 
     arm: str  # empty for the first training of a resilience study, which all arms share
     seed: int
-    phase: str  # train, settle, adapt, run, or final for the evaluation after `train`
+    phase: str  # train, settle, adapt, run, random, or final for the evaluation after `train`
     k: float  # 0 where nothing is perturbed
     sample: int
     step: int  # since the phase began, at the end of this stretch, summed over the worlds
@@ -149,7 +150,7 @@ class Results:
     def curves(self) -> list[Curve]:
         curves = []
         for arm, phase, k in self._series:
-            if phase != "final":
+            if phase not in ("final", RANDOM):
                 by_seed = self.values(arm, phase, k).mean(axis=1)
                 low, high = mean_band(by_seed)
                 steps = self.values(arm, phase, k, "step").mean(axis=(0, 1))
@@ -166,6 +167,11 @@ class Results:
             for k in (0.0, *self.study.k)
             for arm in self.study.arms
         ]
+
+    def random_utility(self) -> np.ndarray | None:
+        """For each seed that has one. A study that the first release began has none for its early seeds."""
+        found = [row.utility for row in self.rows if row.phase == RANDOM]
+        return np.array(found) if found else None
 
     def gain(self, arm: str, k: float = 0.0, over: str | None = None) -> Estimate:
         """Utility above another arm's, by default the first."""
@@ -202,8 +208,13 @@ class Results:
             columns = ["arm", *(f"K = {k:g}" if k else "unperturbed" for k in ks)]
             return Table(name, title, columns, [[arm, *(cell(arm, k) for k in ks)] for arm in study.arms])
 
+        zero = self.random_utility()
         ratios = {
-            (arm, k): c_k(self.scores(arm)[:, 0], self.scores(arm, k)) for arm in study.arms for k in study.k
+            (arm, k): c_k(
+                self.scores(arm)[:, 0], self.scores(arm, k), random=None if zero is None else zero.mean()
+            )
+            for arm in study.arms
+            for k in study.k
         }
         every_k = (0.0, *study.k)
         tables = [
@@ -212,6 +223,11 @@ class Results:
             table("gain", f"Utility above {baseline}, {per}", self.gain, every_k),
             table("bytes", f"Bytes {per}", lambda arm, k: points[arm, k].bytes, every_k),
         ]
+        if zero is not None:
+            row: list[str | Estimate] = ["random", mean_estimate(zero)]
+            tables.append(
+                Table("random", f"A random team, which is C_K's zero, {per}", ["team", "utility"], [row])
+            )
         if study.samples > 1:
             tables.insert(
                 1, table("worst_c_k", "C_K in the worst world", lambda arm, k: ratios[arm, k].worst_case)

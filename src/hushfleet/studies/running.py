@@ -17,6 +17,7 @@ from hushfleet.learning.storage import restore
 from hushfleet.learning.unrecorded import same_arrays
 from hushfleet.studies.jobs import SHARED, Job, jobs_of
 from hushfleet.studies.results import (
+    RANDOM,
     RESULTS,
     STUDY,
     Results,
@@ -85,7 +86,8 @@ def _work_through(jobs: list[Job], pool: Workers, folder: Path) -> Iterator[tupl
 
 
 def _require_repeat(folder: Path, job: Job, rows: list[Row], policy: bytes, unrecorded: str) -> None:
-    same = rows == read_rows(_file(folder, job))
+    stored = read_rows(_file(folder, job))
+    same = [row for row in rows if row.phase != RANDOM] == stored  # the first release had no random team
     if policy and _has_policy(folder, job):
         same &= same_arrays(load(policy), restore(_policy(folder, job), "policy")[0])
     if not same:

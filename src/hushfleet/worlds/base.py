@@ -1,10 +1,12 @@
 """What every world offers: a batch of episodes under one set of rules."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from hushfleet.config.perturbation import Perturbation
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.messages.records import NO_VIEW, Scene, View
@@ -24,6 +26,12 @@ class Senses(NamedTuple):
     dtype: type
     categories: tuple[int, ...] = ()  # for symbolic observations, how many values each entry takes
     has_cell: bool = False  # whether the first two entries are the agent's own x and y
+    mask: int = 0  # the number of actions, if some may be ruled out
+
+    @property
+    def entries(self) -> int:
+        """Of a flat observation: what is sensed, and then 1 for each action that is allowed."""
+        return math.prod(self.shape) + self.mask
 
 
 class Outcome(NamedTuple):
@@ -39,10 +47,13 @@ class World(ABC):
 
     To take perturbations of its map, a world sets `layout`, lists the kinds in `perturbation_kinds`, and
     implements `places` and `rearrange`. `Schedule` does all the checking, sampling and waiting.
+    A world with no layout implements `describe`, `vary` and `restore` instead.
     """
 
     scenario_type: ClassVar[type[Scenario]] = Scenario
     perturbation_kinds: ClassVar[tuple[str, ...]] = ("breakdown",)
+    has_layout: ClassVar[bool] = True
+    utility_is_reward: ClassVar[bool] = False  # and so has no natural zero
     senses: Senses
     action_count: int
     layout: Layout
@@ -51,6 +62,7 @@ class World(ABC):
         self.agents = scenario.agents
         self.batch = batch
         self.broken = np.zeros(self.agents, np.bool_)  # these robots neither move nor transmit
+        self.kinds = np.zeros(self.agents, np.intp)  # equal for agents whose spaces are the same
 
     @abstractmethod
     def seed(self, seed: int) -> None:
@@ -76,6 +88,15 @@ class World(ABC):
     def scene(self, index: int = 0) -> Scene:
         """Where robots and items are, in metres in the map frame."""
 
+    def allowed(self) -> np.ndarray:
+        """Which actions each agent may take, as a new bool array [batch, agents, actions]."""
+        return np.ones((self.batch, self.agents, self.action_count), np.bool_)
+
+    def flat_observations(self) -> np.ndarray:
+        """As policies take them: [batch, agents, senses.entries]."""
+        seen = self.observe().reshape(self.batch, self.agents, -1)
+        return np.concatenate([seen, self.allowed()], axis=-1) if self.senses.mask else seen
+
     def withdraw_goals(self) -> None:  # noqa: B027
         """From now on, take back goals that are cut off. A team's robots have to notice that themselves."""
 
@@ -97,6 +118,18 @@ class World(ABC):
         In a batch of one, no robot stands on a place that closes. In a larger batch some may, and they
         must be able to go on: by stepping aside, or by driving out.
         """
+        raise NotImplementedError
+
+    def describe(self, change: Perturbation) -> str:
+        """Say what a perturbation would do, or raise InputError."""
+        raise NotImplementedError
+
+    def vary(self, change: Perturbation, random: np.random.Generator) -> None:
+        """Carry out one that `describe` has passed, for the whole batch."""
+        raise NotImplementedError
+
+    def restore(self) -> None:
+        """Undo every `vary`. Call `reset` next."""
         raise NotImplementedError
 
     def mdp(self, layout: Layout) -> Mdp:

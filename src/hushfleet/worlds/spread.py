@@ -250,6 +250,7 @@ class Spread(KernelWorld):
 
     scenario_type = SpreadScenario
     perturbation_kinds = MAP_KINDS
+    utility_is_reward = True
     action_count = 5
 
     def __init__(self, scenario: SpreadScenario, batch: int) -> None:
