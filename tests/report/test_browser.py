@@ -1,5 +1,4 @@
 import dataclasses
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -15,28 +14,6 @@ from hushfleet.report.study_page import study_page
 from hushfleet.studies.results import read_results
 
 MARKUP = "</script></title></option><img src=x onerror=alert(1)>{{ 7 * 7 }}<!--"
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a page, and on leaving checks that it logged nothing and asked for nothing."""
-
-    @contextmanager
-    def open_page(content):
-        (path := tmp_path / "page.html").write_bytes(content)
-        page, problems, requests = browser.new_page(offline=True), [], []
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        if b'id="play"' in content:
-            page.wait_for_selector("body[data-ready]")
-        yield page
-        page.close()
-        assert problems == []
-        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
-
-    return open_page
 
 
 def test_the_replay_plays_and_scrubs(warehouse, opened):
@@ -103,7 +80,7 @@ def test_every_world_has_a_page_and_an_animation(world, opened, tmp_path):
     assert gif_of(run, 0, 2).startswith(b"GIF89a")
     with opened(run_page(run)) as page:
         page.fill("#scrub", "29")
-        assert page.inner_text("#step") == "step 29"
+        assert page.inner_text("#step").startswith("step 29")
         assert page.locator("#world").count() == (world != "external")
 
 

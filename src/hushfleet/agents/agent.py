@@ -39,10 +39,10 @@ class Agent:
         return self._plan()
 
     def act(self) -> tuple[Action, Broadcast | None]:
-        action, broadcast, confusion, blueprint, goal = self.robot.act()
+        action, broadcast, confusion, blueprint, goal, closed = self.robot.act()
         size, crc = size_and_crc(self.robot.codec, broadcast) if broadcast else (0, 0)
         return Action(
-            self._step, self._index, action, confusion, blueprint, size, crc, goal
+            self._step, self._index, action, confusion, blueprint, size, crc, goal, closed
         ), broadcast if size else None
 
     def _plan(self) -> bool:

@@ -11,7 +11,7 @@ from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.maps import Roadmap
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
-from hushfleet.messages.records import Observation
+from hushfleet.messages.records import NO_VERTICES, Observation
 from hushfleet.radio.payloads import PayloadCodec
 
 _ROBOT_STREAM = 2
@@ -24,6 +24,7 @@ class Decision(NamedTuple):
     confusion: float = 0.0
     blueprint: int = 0  # the short id of the blueprint in force
     goal: int = -1  # a vertex, if the robot has chosen it and the world does not know it
+    closed: np.ndarray = NO_VERTICES  # what it takes as closed, while it drives alone
 
 
 class Robot(ABC):

@@ -11,7 +11,7 @@ from rosbags.serde import SerdeError
 from hushfleet.bags import views
 from hushfleet.messages import topics
 from hushfleet.messages.cdr import decode
-from hushfleet.messages.records import Action, Frame, Scene, Step
+from hushfleet.messages.records import Action, Frame, Scene, Step, pack_alone
 from hushfleet.radio.frames import STATION, BadFrameError, Kind, read_header
 from hushfleet.worlds.base import IDLE
 
@@ -65,12 +65,13 @@ class MemberSteps:
         steps = {
             number: _blank_step(number, len(robots)) for number in sorted({step for step, _ in self.actions})
         }
-        for (number, robot), action in self.actions.items():
+        for (number, robot), action in sorted(self.actions.items()):
             if robot >= len(robots):
                 continue
             step = steps[number]
             step.actions[robot], step.confusion[robot] = action.action, action.confusion
             step.blueprints[robot], step.sent_bytes[robot] = action.blueprint, action.sent_bytes
+            step.alone = np.append(step.alone, pack_alone([action]))
             if pose := self._poses.get((number * step_ns, robots[robot])):
                 step.scene.positions[2 * robot : 2 * robot + 2], step.scene.headings[robot] = (
                     pose[:2],

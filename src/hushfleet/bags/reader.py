@@ -1,6 +1,7 @@
 """From one or several bags of a run to a `Recording`."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from rosbags.serde import SerdeError
 
 from hushfleet.bags import member_steps, views
 from hushfleet.bags.member_steps import MemberSteps
-from hushfleet.bags.recording import Lanes, RecordedBlueprint, Recording
+from hushfleet.bags.recording import BASE_FIGURES, Lanes, RecordedBlueprint, Recording
 from hushfleet.bags.storage import StorageFile, missing_parts, storage_files
+from hushfleet.bags.tracks import Tracks
 from hushfleet.bags.writer import FORMAT_VERSION
+from hushfleet.config.output_folder import read_summary
 from hushfleet.config.scenario import ENDLESS, Scenario
 from hushfleet.config.settings import check
 from hushfleet.errors import InputError
@@ -28,6 +31,7 @@ _FLEET_TOPICS = {
     topics.RADIO: Broadcast,
     topics.MAP: views.OccupancyGrid,
     topics.LANES: views.MarkerArray,
+    topics.TRUTH: views.PoseArray,
 }
 _ROBOT_TOPICS = {topics.BLUEPRINT: Belief, **member_steps.TOPICS}
 _TOPICS: dict[str, type] = _FLEET_TOPICS | _ROBOT_TOPICS
@@ -56,7 +60,20 @@ def read_run(*paths: str | Path, namespace: str | None = None) -> Recording:
         raise InputError(f"{source}: holds fleets under {', '.join(teams)}; choose one with --namespace")
     notes = [_cut_off(file) for file in files if not file.whole]
     notes += [f"{part} is listed in its bag, but missing." for part in missing_parts([f.path for f in files])]
-    return fleets[chosen or teams[0]].recording(source, notes)
+    run = fleets[chosen or teams[0]].recording(source, notes)
+    if run.tracks and not len(run.steps[-1].least_gap_m):
+        _take_from_summary(run, files[0].path.parent.parent)
+    return run
+
+
+def _take_from_summary(run: Recording, folder: Path) -> None:
+    """The first release kept the figures of bases beside the bag, and not in it."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if (summary := read_summary(folder))["trace_sha256"] == run.figures()["trace_sha256"]:
+            for name in BASE_FIGURES:
+                setattr(
+                    run.steps[-1], name, np.array([] if summary[name] is None else [summary[name]], float)
+                )
 
 
 def _is_ours(topic: str, kind: str) -> bool:
@@ -93,6 +110,7 @@ class _Fleet:
         self._maps: dict[int, views.OccupancyGrid] = {}
         self._lanes: Lanes | None = None
         self._plans: dict[int, RecordedBlueprint] = {}
+        self._poses: dict[int, list[tuple[float, float, float]]] = {}  # by stamp
         self._malformed = 0
         self._conflict: Path | None = None  # the first file to tell of another run
 
@@ -124,6 +142,8 @@ class _Fleet:
             if not 0 < len(message.data) == message.info.width * message.info.height:
                 raise ValueError("the cells do not fill the map")
             self._maps[views.stamp_ns(message.header)] = message
+        elif isinstance(message, views.PoseArray):
+            self._poses[views.stamp_ns(message.header)] = list(map(views.planar, message.poses))
         else:
             points = {marker.ns: [(at.x, at.y) for at in marker.points] for marker in message.markers}
             if points.get(views.PLACES):
@@ -174,6 +194,7 @@ class _Fleet:
             plans={key: plan for key, plan in self._plans.items() if plan.positions.shape[1] == len(robots)},
             radio=list(self._radio),
             notes=notes,
+            tracks=Tracks.of(self._poses, len(robots)),
         )
 
     def _steps_from_members(self, robots: list[str], step_ns: int, notes: list[str]) -> list[Step]:

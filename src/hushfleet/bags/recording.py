@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hushfleet.bags.metrics import Metrics, radio_use
+from hushfleet.bags.tracks import Tracks
 from hushfleet.maps import Grid, Roadmap
 from hushfleet.messages.records import Step
 
 # Only the simulator knows these.
 _TRUE_FIGURES = {"episodes", "utility", "collisions", "perturbations", "trace_sha256"}
+BASE_FIGURES = ("finished_s", "least_gap_m")
+_STEP_COST = -1  # in the worlds that have penalties; whatever is worse is one
 
 
 class RecordedBlueprint(NamedTuple):
@@ -46,6 +49,7 @@ class Recording:
     plans: dict[int, RecordedBlueprint]  # by the blueprint's short id
     radio: list[bytes]  # undecoded, since most uses need only the sizes in the steps
     notes: list[str]  # what is missing or damaged
+    tracks: Tracks | None = None
 
     @property
     def has_orders(self) -> bool:
@@ -61,6 +65,9 @@ class Recording:
         for step in self.steps:
             metrics.add(step)
         figures = metrics.figures()
+        if self.scenario.get("base"):  # null where no simulator recorded them
+            last = self.steps[-1]
+            figures |= {name: next(iter(getattr(last, name).tolist()), None) for name in BASE_FIGURES}
         unknown = {} if self.has_truth else dict.fromkeys(figures.keys() & _TRUE_FIGURES)
         return figures | unknown | {"complete": not self.notes, "notes": self.notes}
 
@@ -91,6 +98,13 @@ class Recording:
     def confusion(self) -> np.ndarray:
         """Values that a diverged learner made infinite count as none, or they would hide all others."""
         return np.nan_to_num(self.column(lambda step: step.confusion), posinf=0.0, neginf=0.0)
+
+    @cached_property
+    def penalties(self) -> np.ndarray:
+        """[steps, robots]: what was lost by bumps, wrong pickups and fines. Other worlds have none."""
+        rewards = self.column(lambda step: step.rewards)
+        has_them = self.scenario.get("world") in ("taxi", "apples", "cleanup", "harvest")
+        return np.where(has_them & (rewards < _STEP_COST), -rewards, 0)
 
     @cached_property
     def sent_bytes(self) -> np.ndarray:
@@ -128,6 +142,14 @@ class Recording:
         if not self.maps or self.scenario.get("world") != "warehouse" or self.scenario.get("base"):
             return None
         return Roadmap.from_grid(self.maps[0][1]).xy
+
+    def place_name(self, vertex: int) -> str:
+        """A cell as scenarios write it, or else a point in metres."""
+        if self.places is None or vertex >= len(self.places):
+            return f"vertex {vertex}"
+        if self.lanes:
+            return "({:.2f} m, {:.2f} m)".format(*self.places[vertex])
+        return "({}, {})".format(*self.maps[0][1].to_cells(self.places[vertex]))
 
     def grid_at(self, step: int) -> Grid | None:
         earlier = [grid for since, grid in self.maps if since <= step]

@@ -19,6 +19,7 @@ Header = ros.std_msgs__msg__Header
 Int32 = ros.std_msgs__msg__Int32
 MarkerArray = ros.visualization_msgs__msg__MarkerArray
 OccupancyGrid = ros.nav_msgs__msg__OccupancyGrid
+PoseArray = ros.geometry_msgs__msg__PoseArray
 PoseStamped = ros.geometry_msgs__msg__PoseStamped
 String = ros.std_msgs__msg__String
 Path = ros.nav_msgs__msg__Path

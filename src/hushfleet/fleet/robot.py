@@ -19,7 +19,7 @@ from hushfleet.fleet.stuck_wheels import StuckWheels
 from hushfleet.fleet.team_member import TeamMember
 from hushfleet.messages.belief import Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
-from hushfleet.messages.records import Observation, View
+from hushfleet.messages.records import Observation, View, lone_blueprint
 from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import floor_of
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario, warehouse_keys
@@ -109,8 +109,10 @@ class WarehouseRobot(Robot):
         elif actions.meaning(action := self._drive(self._obstacles()))[0]:
             self._wheels.note_move(self.view)
         broadcast = None if self._silent else self._speak()
-        # A robot that drives alone has a plan that nobody shares, and an id to match.
-        return Decision(action, broadcast, float(self._surprise), plan.short_id if plan else self.index + 1)
+        if plan:
+            return Decision(action, broadcast, float(self._surprise), plan.short_id)
+        closed = np.array(sorted(self._obstacles()), np.uint16)
+        return Decision(action, broadcast, float(self._surprise), lone_blueprint(self.index), closed=closed)
 
     def _join(self, goals: Goals, observation: Observation) -> None:
         self.member.begin(goals, observation.episode, observation.step - observation.episode_step)

@@ -4,8 +4,10 @@ Each class has the fields of the `hushfleet_msgs` message of its name, in order,
 Arrays are flat and have the message's element type.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import IntEnum
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Shorts = NDArray[np.uint16]
 Octets = NDArray[np.uint8]
+NO_VERTICES = np.empty(0, np.uint16)
 
 
 def empty(dtype: type) -> Any:
@@ -108,6 +111,7 @@ class Action:
     sent_bytes: int = 0
     sent_crc: int = 0
     goal: int = -1
+    closed: Shorts = field(default_factory=lambda: NO_VERTICES)
 
 
 @dataclass(slots=True)
@@ -131,11 +135,35 @@ class Step:
     station_bytes: int = 0
     orders_placed: int = 0
     orders_done: int = 0
+    alone: Shorts = empty(np.uint16)
+    least_gap_m: NDArray[np.float64] = empty(np.float64)
+    finished_s: NDArray[np.float64] = empty(np.float64)
 
 
 @dataclass(slots=True)
 class Frame:
     data: Octets
+
+
+def lone_blueprint(robot: int) -> int:
+    """A robot that drives alone has a plan that nobody shares, and an id to match."""
+    return robot + 1
+
+
+def pack_alone(actions: Iterable[Action]) -> Shorts:
+    """As `Step.alone`."""
+    alone = [each for each in actions if each.blueprint == lone_blueprint(each.robot)]
+    return np.array(
+        [n for each in alone for n in (each.robot, len(each.closed), *each.closed.tolist())], np.uint16
+    )
+
+
+def unpack_alone(step: Step) -> dict[int, list[int]]:
+    """By robot, the vertices that it takes as closed."""
+    found, numbers = {}, iter(step.alone.tolist())
+    for robot in numbers:
+        found[robot] = list(islice(numbers, next(numbers, 0)))
+    return found
 
 
 def senders_in(step: Step) -> list[int]:

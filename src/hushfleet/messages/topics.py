@@ -8,6 +8,7 @@ MAP = "map"
 LANES = "lanes"
 MARKERS = "markers"
 RECORDED = "recorded"
+TRUTH = "truth"  # of simulated bases
 
 # Each robot's
 OBSERVATION = "observation"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.series import agreement, jamming, running_mean, utility_window
+from hushfleet.messages.records import unpack_alone
+from hushfleet.report.series import agreement, jamming, place_changes, running_mean, utility_window
 from hushfleet.report.text import counted
-from hushfleet.report.viewport import obstacles
 
 TOLERANCE = 0.1  # of the utility before
 CHANCE = 2.0  # standard errors; a smaller fall is no dip
@@ -37,7 +37,7 @@ class Recovery(NamedTuple):
     utility_before: float  # a step; NaN without enough steps to tell
     utility_after: float
     utility: Wait  # until it was back
-    knowledge: Wait  # until every robot's blueprint had the closed and opened cells right
+    knowledge: Wait  # until every working robot had the closed and opened cells right
     agreement: Wait  # until all blueprints were the same again
 
 
@@ -52,7 +52,7 @@ def recoveries(run: Recording) -> list[Recovery]:
             if run.numbers[0] <= number <= run.numbers[-1]:
                 changes[int(np.searchsorted(run.numbers, number))].append(line)
     rows = sorted(changes)
-    utility, knowledge, shares = _Utility(run), _Knowledge(run, rows), agreement(run.blueprints)
+    utility, knowledge, shares = _Utility(run), _Knowledge(run), agreement(run.blueprints)
     return [
         Recovery(
             int(run.numbers[row]),
@@ -106,42 +106,38 @@ class _Utility:
 
 
 class _Knowledge:
-    def __init__(self, run: Recording, rows: list[int]) -> None:
+    def __init__(self, run: Recording) -> None:
         self._run = run
         self._closed_in: dict[int, list[int]] = defaultdict(list)  # the plans that take a vertex as closed
-        self._flips: dict[int, dict[int, bool]] = {}  # by row: the vertices that closed (true) or opened
-        self._holds_until: dict[int, int] = {}  # by row: the first row that undoes any of that
-        if run.places is None or not run.plans:
-            return
+        self._flips = place_changes(run) if run.blueprints.any() else {}
+        self._holds_until: dict[int, int] = {}  # by row: the first row that undoes any of its changes
         for index, plan in enumerate(run.plans.values()):
             for vertex in plan.closed.tolist():
                 self._closed_in[vertex].append(index)
         next_flip: dict[int, int] = {}
-        for row in reversed(rows):
-            before = obstacles(run.steps[row - 1].scene) if row else set()
-            after = obstacles(run.steps[row].scene)
-            flips = {_nearest(run.places, point): point in after for point in before ^ after}
-            if flips:
-                self._flips[row] = flips
-                self._holds_until[row] = min(next_flip.get(vertex, len(run.steps)) for vertex in flips)
-                next_flip |= dict.fromkeys(flips, row)
+        for row, flips in reversed(self._flips.items()):
+            self._holds_until[row] = min(next_flip.get(vertex, len(run.steps)) for vertex in flips)
+            next_flip |= dict.fromkeys(flips, row)
 
     def wait(self, row: int) -> Wait:
+        """A robot that has broken down does not count. One whose belief was not recorded does not know."""
         if row not in self._flips:
             return NOT_APPLICABLE
-        run, end = self._run, self._holds_until[row]
+        run, flips, end = self._run, self._flips[row], self._holds_until[row]
         right = np.ones(len(run.plans) + 1, np.bool_)  # the last is for robots with no plan
-        for vertex, closed in self._flips[row].items():
+        for vertex, closed in flips.items():
             taken_as_closed = np.zeros(len(run.plans), np.bool_)
             taken_as_closed[self._closed_in[vertex]] = True
             right[:-1] &= taken_as_closed == closed
         for since in range(row, end, _ROWS_AT_ONCE):
-            held = run.in_force[since : min(end, since + _ROWS_AT_ONCE)]
-            known = right[held].all(axis=1) & (held >= 0).any(axis=1)
-            if known.any():
-                return _first(run, row, since, known)
+            rows = slice(since, min(end, since + _ROWS_AT_ONCE))
+            held, working = run.in_force[rows], run.blueprints[rows] != 0
+            for offset in np.flatnonzero(right[held].all(axis=1) & working.any(axis=1)).tolist():
+                alone = unpack_alone(run.steps[since + offset])
+                if all(
+                    robot in alone
+                    and all((vertex in alone[robot]) == closed for vertex, closed in flips.items())
+                    for robot in np.flatnonzero(working[offset] & (held[offset] < 0)).tolist()
+                ):
+                    return Wait(int(run.numbers[since + offset] - run.numbers[row]))
         return NOT_BY_THE_END if end == len(run.steps) else Wait(None, "undone first")
-
-
-def _nearest(places: np.ndarray, point: tuple[float, float]) -> int:
-    return int(((places - point) ** 2).sum(axis=1).argmin())

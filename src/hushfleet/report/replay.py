@@ -3,18 +3,21 @@
 import base64
 import math
 import zlib
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.message_summaries import summaries_of
+from hushfleet.messages.records import unpack_alone
+from hushfleet.report.message_summaries import broadcasts_of, summaries_of
 from hushfleet.report.symbols import ROUTE_STEPS
 from hushfleet.report.viewport import Viewport
 
 MOST_PACKED_BYTES = 6_000_000  # a third more as text
 MOST_RAW_BYTES = 48_000_000
-MOST_GISTS = 40_000  # a larger flood of broadcasts is shown by size alone
+MOST_POSES = 500_000
+MOST_SUMMARIES = 40_000  # a larger flood of broadcasts is shown by size alone
 NOWHERE = 2**16 - 1
 NO_HEADING = 255
 
@@ -23,12 +26,14 @@ Arrays = dict[str, np.ndarray]
 
 def replay_of(run: Recording, viewport: Viewport) -> dict[str, Any]:
     """A long run keeps only every `stride`th step, and its last, so that the page stays small."""
-    spoken, words = _speech(run)
+    spoken, words, subjects = _speech(run)
     stride = _first_stride(run)
     while True:
         rows = np.unique([*range(0, len(run.steps), stride), len(run.steps) - 1])
         arrays = _robots(run, viewport, rows) | _items(run, viewport, rows) | _plans(run, viewport, rows)
-        arrays |= _walls(run, viewport, rows) | _totals(run, rows)
+        arrays |= _walls(run, viewport, rows) | _totals(run, rows) | _tracks(run, viewport, stride)
+        arrays |= _lone_beliefs(run, viewport, rows) | _points(run, viewport, "subject", subjects)
+        arrays["penalties"] = np.add.reduceat(run.penalties, rows, dtype=np.float32)
         arrays["speech"] = np.maximum.reduceat(spoken, rows)
         index, packed = _pack(arrays)
         if len(packed) <= MOST_PACKED_BYTES or len(rows) <= 2:
@@ -64,20 +69,51 @@ def _quantised(viewport: Viewport, points: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.rint(shares * (NOWHERE - 1)), nan=NOWHERE).astype(np.uint16)
 
 
-def _ends(parts: list[np.ndarray]) -> np.ndarray:
+def _ends(parts: Sequence[Sized]) -> np.ndarray:
     """Where each part begins once they are joined, and where the last ends."""
     return np.cumsum([0, *map(len, parts)]).astype(np.uint32)
 
 
 def _robots(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
-    turns = (run.per_robot(lambda step: step.scene.headings)[rows] - viewport.origin[2]) / (2 * math.pi)
     return {
         "steps": run.numbers[rows].astype(np.uint32),
         "episodes": run.column(lambda step: step.episode)[rows].astype(np.uint32),
         "positions": _quantised(viewport, run.positions[rows]),
         "goals": _quantised(viewport, run.per_robot(lambda step: step.scene.goals, 2)[rows]),
-        "headings": np.nan_to_num(np.rint(turns * 240) % 240, nan=NO_HEADING).astype(np.uint8),
+        "headings": _headings(viewport, run.per_robot(lambda step: step.scene.headings)[rows]),
     }
+
+
+def _headings(viewport: Viewport, yaws: np.ndarray) -> np.ndarray:
+    turns = (yaws - viewport.origin[2]) / (2 * math.pi)
+    return np.nan_to_num(np.rint(turns * 240) % 240, nan=NO_HEADING).astype(np.uint8)
+
+
+def _tracks(run: Recording, viewport: Viewport, stride: int) -> Arrays:
+    seconds, poses = run.tracks or (np.empty(0), np.empty((0, 0, 3)))
+    kept = slice(None, None, stride * max(1, math.ceil(poses[..., 0].size / MOST_POSES)))
+    return {
+        "trackSteps": (seconds[kept] * 1e9 / run.step_ns).astype(np.float32),
+        "trackPoints": _quantised(viewport, poses[kept, :, :2]),
+        "trackHeadings": _headings(viewport, poses[kept, :, 2]),
+    }
+
+
+def _points(run: Recording, viewport: Viewport, name: str, vertices: Sequence[Sequence[int]]) -> Arrays:
+    """Several lists of vertices."""
+    places = run.places if run.places is not None else np.empty((0, 2))
+    known = [[vertex for vertex in each if vertex < len(places)] for each in vertices]
+    joined = np.array([vertex for each in known for vertex in each], np.intp)
+    return {f"{name}Ends": _ends(known), f"{name}Points": _quantised(viewport, places[joined])}
+
+
+def _lone_beliefs(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
+    """For each frame and robot, an index into the sets of vertices that lone robots take as closed, or -1."""
+    held, beliefs = np.full((len(rows), len(run.robots)), -1, np.int32), dict[tuple[int, ...], int]()
+    for frame, row in enumerate(rows.tolist()):
+        for robot, closed in unpack_alone(run.steps[row]).items():
+            held[frame, robot : robot + 1] = beliefs.setdefault(tuple(closed), len(beliefs))
+    return {"alone": held} | _points(run, viewport, "alone", list(beliefs))
 
 
 def _items(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
@@ -104,22 +140,20 @@ def _plans(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
     shown = np.flatnonzero(last[:-1] >= 0)
     renumbered = np.full(len(run.plans) + 1, -1, np.int32)
     renumbered[shown] = np.arange(len(shown))
-    plans, places = list(run.plans.values()), run.places if run.places is not None else np.empty((0, 2))
+    plans = list(run.plans.values())
     starts, routes, closed = [], [], []
     for index in shown.tolist():
         plan = plans[index]
         skipped = min(max(first[index] - plan.start, 0), len(plan.positions) - 1)
         starts.append(plan.start + skipped)
         routes.append(plan.positions[skipped : max(last[index] - plan.start, 0) + ROUTE_STEPS + 1])
-        closed.append(places[plan.closed[plan.closed < len(places)]])
+        closed.append(plan.closed.tolist())
     return {
         "plans": renumbered[held],
         "planStarts": np.array(starts, np.uint32),
         "planEnds": _ends(routes),
         "planPoints": _quantised(viewport, np.concatenate(routes or [np.empty((0, 2))])),
-        "closedEnds": _ends(closed),
-        "closedPoints": _quantised(viewport, np.concatenate(closed or [np.empty((0, 2))])),
-    }
+    } | _points(run, viewport, "closed", closed)
 
 
 def _walls(run: Recording, viewport: Viewport, rows: np.ndarray) -> Arrays:
@@ -144,14 +178,16 @@ def _totals(run: Recording, rows: np.ndarray) -> Arrays:
     return {name: np.cumsum(values, dtype=np.float64)[rows] for name, values in per_step.items()}
 
 
-def _speech(run: Recording) -> tuple[np.ndarray, list[str]]:
-    """For each step and robot, an index into the words that were said; 0 is silence."""
-    said = summaries_of(run) if len(run.radio) <= MOST_GISTS else {}
-    words, spoken = {"": 0}, np.zeros(run.sent_bytes.shape, np.uint32)
-    rows, robots = np.nonzero(run.sent_bytes)
-    broadcasts = zip(
-        run.numbers[rows].tolist(), robots.tolist(), run.sent_bytes[rows, robots].tolist(), strict=True
+def _speech(run: Recording) -> tuple[np.ndarray, list[str], list[tuple[int, ...]]]:
+    """For each step and robot, an index into the phrases and the vertices that they speak of; 0 is silence."""
+    said, broadcasts = (
+        (summaries_of(run), broadcasts_of(run)) if len(run.radio) <= MOST_SUMMARIES else ({}, {})
     )
-    phrases = (f"{said.get((step, robot)) or 'broadcast'} ({size:,} B)" for step, robot, size in broadcasts)
-    spoken[rows, robots] = [words.setdefault(phrase, len(words)) for phrase in phrases]
-    return spoken, list(words)
+    phrases: dict[tuple[str, tuple[int, ...]], int] = {("", ()): 0}
+    spoken = np.zeros(run.sent_bytes.shape, np.uint32)
+    for row, robot in np.argwhere(run.sent_bytes).tolist():
+        key = run.steps[row].step, robot
+        words = f"{said.get(key) or 'broadcast'} ({run.sent_bytes[row, robot]:,} B)"
+        cells = tuple(broadcasts[key].report.cells.tolist()) if key in broadcasts else ()
+        spoken[row, robot] = phrases.setdefault((words, cells), len(phrases))
+    return spoken, [words for words, _ in phrases], [cells for _, cells in phrases]

@@ -6,13 +6,23 @@ import numpy as np
 
 from hushfleet.bags.recording import Recording
 from hushfleet.report import recovery, symbols
+from hushfleet.report.about import about
 from hushfleet.report.pages import render_page
 from hushfleet.report.replay import replay_of
 from hushfleet.report.series import surprise_map, timelines
 from hushfleet.report.text import counted, utility_name
 from hushfleet.report.viewport import Viewport, can_be_drawn
 
-SCRIPTS = ("basics.js", "frames.js", "painter.js", "map.js", "world.js", "timelines.js", "player.js")
+SCRIPTS = (
+    "basics.js",
+    "frames.js",
+    "painter.js",
+    "map.js",
+    "world.js",
+    "timelines.js",
+    "lines.js",
+    "player.js",
+)
 MOST_RECOVERIES = 2000
 _WAITS = {"utility": "Utility back", "knowledge": "All knew", "agreement": "Blueprints agreed"}
 
@@ -29,6 +39,7 @@ def run_page(run: Recording) -> bytes:
         "utilityName": utility_name(run.scenario.get("world", ""), run.has_orders),
         "viewport": {"width": viewport.width, "height": viewport.height, "robotSize": size},
         "hasPlaces": run.places is not None,
+        "stepSeconds": run.step_ns / 1e9 if run.scenario.get("base") else None,
         "routeSteps": symbols.ROUTE_STEPS,
         "colours": symbols.page_colours(),
         "symbols": [symbols.page_symbol(kind) for kind in symbols.SYMBOLS],
@@ -51,6 +62,11 @@ def run_page(run: Recording) -> bytes:
         facts=_facts(run),
         figures=run.figures(),
         data=data,
+        about=about(run),
+        approach=run.tracks and run.tracks.closest_approach(),
+        driven=list(zip(run.robots, run.tracks.driven().tolist(), strict=True)) if run.tracks else [],
+        penalties=int(np.count_nonzero(run.penalties)),
+        has_beliefs=bool(run.plans) or any(len(step.alone) for step in run.steps),
         has_scene=has_scene,
         has_blueprints=bool(run.blueprints.any()),
         recoveries=recoveries[:MOST_RECOVERIES],

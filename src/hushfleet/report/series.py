@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hushfleet.bags.recording import Recording
-from hushfleet.report.viewport import Viewport
+from hushfleet.report.viewport import Viewport, obstacles
 
 PAYING_STEPS = 50  # in a window, so that its mean utility is not mostly chance
 MOST_POINTS = 250
@@ -40,6 +40,21 @@ def jamming(run: Recording) -> list[list[int]]:
     return list(run.scenario.get("channel", {}).get("jamming", []))
 
 
+def place_changes(run: Recording) -> dict[int, dict[int, bool]]:
+    """By row, the vertices that closed (true) or opened just before that step."""
+    changes = {}
+    for row, step in enumerate(run.steps):
+        if step.perturbations and run.places is not None:
+            before, after = obstacles(run.steps[row - 1].scene) if row else set(), obstacles(step.scene)
+            if flips := {_nearest(run.places, point): point in after for point in before ^ after}:
+                changes[row] = flips
+    return changes
+
+
+def _nearest(places: np.ndarray, point: tuple[float, float]) -> int:
+    return int(((places - point) ** 2).sum(axis=1).argmin())
+
+
 def timelines(run: Recording) -> dict[str, Any]:
     """Each series in at most `MOST_POINTS` bins. None stands for no value."""
     width = len(run.steps) / MOST_POINTS
@@ -50,12 +65,14 @@ def timelines(run: Recording) -> dict[str, Any]:
     binned = {
         "utility": trailing[firsts + sizes // 2],
         "confusion": np.add.reduceat(run.confusion.sum(axis=1, dtype=np.float64), firsts) / sizes,
+        "penalties": np.add.reduceat(run.penalties.sum(axis=1, dtype=np.float64), firsts) / sizes,
         "bytes": np.add.reduceat(run.radio_use[1], firsts) / sizes,
         "agreement": 100 * np.fmin.reduceat(agreement(run.blueprints), firsts),
     }
     return {
         "steps": run.numbers[firsts].tolist(),
-        "middles": ((run.numbers[firsts] + run.numbers[firsts + sizes - 1]) / 2).tolist(),
+        "lasts": run.numbers[firsts + sizes - 1].tolist(),
+        "episodes": run.numbers[1:][np.diff(run.column(lambda step: step.episode)) != 0].tolist(),
         "window": window,
         "perturbations": [step.step for step in run.steps if step.perturbations],
         "jamming": jamming(run),

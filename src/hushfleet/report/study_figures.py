@@ -3,12 +3,14 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count, cycle
 from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -19,7 +21,7 @@ from hushfleet.resilience.intervals import UNBOUNDED, Estimate
 from hushfleet.studies.results import Curve, Results, Table
 from hushfleet.worlds import colours
 
-WIDTH, PANEL_HEIGHT = 7.0, 1.9  # inches
+WIDTH, NARROW_WIDTH, PANEL_HEIGHT = 7.0, 3.1, 1.9  # inches; the narrow figures are for phones
 _COLOURS = (
     colours.BLACK,
     colours.BLUE,
@@ -47,6 +49,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 Looks = dict[str, dict[str, Any]]  # by arm
+Panels = Callable[[list[str], str, str], tuple[Figure, list[Axes]]]  # from their titles and the axes' labels
 
 
 class Picture(NamedTuple):
@@ -54,32 +57,56 @@ class Picture(NamedTuple):
     title: str
     svg: bytes
     pdf: bytes
+    narrow: bytes  # SVG
 
 
 def pictures(results: Results, tables: list[Table]) -> list[Picture]:
     # Arms differ in marker and dash too, for grey print and colour-blind eyes.
-    kinds = zip(results.study.arms, cycle(_COLOURS), cycle("os^DvP<X>p"), cycle(["-", "--", "-.", ":"]))
-    looks = {arm: {"color": hex_of(ink), "marker": mark, "linestyle": dash} for arm, ink, mark, dash in kinds}
+    kinds = zip(results.study.arms, _colours(), cycle("os^DvP<X>p"), cycle(["-", "--", "-.", ":"]))
+    looks = {arm: {"color": ink, "marker": mark, "linestyle": dash} for arm, ink, mark, dash in kinds}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        return [_saved(*each, looks) for each in _figures(results, tables, looks)]
+        both = (_figures(results, tables, looks, width) for width in (WIDTH, NARROW_WIDTH))
+        return [
+            Picture(name, title, _saved(wide, "svg"), _saved(wide, "pdf"), _saved(narrow, "svg"))
+            for (name, title, wide), (_, _, narrow) in zip(*both, strict=True)
+        ]
 
 
-def _figures(results: Results, tables: list[Table], looks: Looks) -> Iterator[tuple[str, str, Figure]]:
+def _colours() -> Iterator[str]:
+    """No two are the same. After the set that suits colour-blind eyes come hues a golden angle apart."""
+    yield from map(hex_of, _COLOURS)
+    for number in count():
+        yield to_hex(hsv_to_rgb(((0.76 + 0.381966 * number) % 1, 0.8, (0.55, 0.75, 0.4)[number % 3])))
+
+
+def _figures(
+    results: Results, tables: list[Table], looks: Looks, width: float
+) -> Iterator[tuple[str, str, Figure]]:
+    panels = partial(_panels, width, looks)
     utility = f"utility per {results.study.per_steps:,} steps"
     if ratios := [table for table in tables if table.name.endswith("c_k")]:
-        yield "c_k", "Resilience against K", _resilience(ratios, results.study.k, looks)
+        yield "c_k", "Resilience against K", _resilience(ratios, results.study.k, looks, panels)
     if curves := results.curves():
         title = "Utility over the run" if results.study.kind == "runs" else "Learning curves"
-        yield "curves", title, _curves(curves, utility, looks)
-    yield "utility_bytes", "Utility against bytes", _costs(results, utility, looks)
+        yield "curves", title, _curves(curves, utility, looks, panels)
+    yield "utility_bytes", "Utility against bytes", _costs(results, utility, looks, panels)
 
 
-def _panels(titles: list[str], x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
-    columns = 2 if len(titles) == 4 else min(len(titles), 3)
+def _panels(
+    width: float, looks: Looks, titles: list[str], x_label: str, y_label: str
+) -> tuple[Figure, list[Axes]]:
+    columns = 1 if width < WIDTH else 2 if len(titles) == 4 else min(len(titles), 3)
     rows = -(-len(titles) // columns)
-    size = (WIDTH, PANEL_HEIGHT * rows + 0.9)
+    across = min(len(looks), max(1, int(16 * width) // (8 + max(map(len, looks)))))
+    size = (width, PANEL_HEIGHT * rows + 0.75 + 0.15 * -(-len(looks) // across))
     figure, panels = Figure(size, layout="constrained"), list[Axes]()
+    handles = [Line2D([], [], **look) for look in looks.values()]
+    legend = figure.legend(
+        handles, ["arm"] * len(looks), loc="outside upper center", ncols=across, frameon=False
+    )
+    for label, arm in zip(legend.get_texts(), looks, strict=True):
+        label.set_text(printable(arm)[:60])  # set afterwards, since a legend drops a name like `_a`
     for index, title in enumerate(titles):
         panel = figure.add_subplot(rows, columns, index + 1, sharey=panels[0] if panels else None)
         panel.set(title=title, xlabel=x_label, ylabel="" if index % columns else y_label)
@@ -107,8 +134,8 @@ def _k_title(k: float) -> str:
     return f"K = {k:g}" if k else "unperturbed"
 
 
-def _resilience(tables: list[Table], ks: list[float], looks: Looks) -> Figure:
-    figure, panels = _panels([table.title for table in tables], "K", "share of utility kept")
+def _resilience(tables: list[Table], ks: list[float], looks: Looks, make: Panels) -> Figure:
+    figure, panels = make([table.title for table in tables], "K", "share of utility kept")
     for panel, table in zip(panels, tables, strict=True):
         panel.axhline(1, color="grey", linewidth=0.6)
         panel.set_xticks(range(len(ks)), [f"{k:g}" for k in ks])
@@ -122,11 +149,11 @@ def _resilience(tables: list[Table], ks: list[float], looks: Looks) -> Figure:
     return figure
 
 
-def _curves(curves: list[Curve], utility: str, looks: Looks) -> Figure:
+def _curves(curves: list[Curve], utility: str, looks: Looks, make: Panels) -> Figure:
     order = list(_PHASES)
     stages = sorted({(each.phase, each.k) for each in curves}, key=lambda it: (order.index(it[0]), it[1]))
     titles = [_PHASES[phase] + (f", {_k_title(k)}" if phase == "adapt" else "") for phase, k in stages]
-    figure, panels = _panels(titles, "steps", utility)
+    figure, panels = make(titles, "steps", utility)
     for curve in curves:
         panel = panels[stages.index((curve.phase, curve.k))]
         look = looks.get(curve.arm, {"color": "grey"})  # all arms share a resilience study's first training
@@ -136,11 +163,11 @@ def _curves(curves: list[Curve], utility: str, looks: Looks) -> Figure:
     return figure
 
 
-def _costs(results: Results, utility: str, looks: Looks) -> Figure:
+def _costs(results: Results, utility: str, looks: Looks, make: Panels) -> Figure:
     study, points = results.study, results.points()
     ks = [0.0, *study.k]
     titles = [_k_title(k) if study.k else "" for k in ks]
-    figure, panels = _panels(titles, f"bytes per {study.per_steps:,} steps", utility)
+    figure, panels = make(titles, f"bytes per {study.per_steps:,} steps", utility)
     for point in points:
         _mark(panels[ks.index(point.k)], point.bytes, point.utility, looks[point.arm])
     # Logarithmic, since arms differ by orders of magnitude, but with room for silence at zero.
@@ -157,15 +184,8 @@ def _costs(results: Results, utility: str, looks: Looks) -> Figure:
     return figure
 
 
-def _saved(name: str, title: str, figure: Figure, looks: Looks) -> Picture:
-    handles = [Line2D([], [], **look) for look in looks.values()]
-    columns = min(len(looks), max(1, int(16 * figure.get_figwidth()) // (8 + max(map(len, looks)))))
-    legend = figure.legend(
-        handles, ["arm"] * len(looks), loc="outside upper center", ncols=columns, frameon=False
+def _saved(figure: Figure, kind: str) -> bytes:
+    figure.savefig(
+        file := io.BytesIO(), format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None}
     )
-    for label, arm in zip(legend.get_texts(), looks, strict=True):
-        label.set_text(printable(arm)[:60])  # set afterwards, since a legend drops a name like `_a`
-    svg, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Picture(name, title, svg.getvalue(), pdf.getvalue())
+    return file.getvalue()

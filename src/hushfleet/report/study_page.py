@@ -1,6 +1,7 @@
 """The page of a study, and the same figures and tables as files for a paper."""
 
 import base64
+from urllib.parse import quote
 
 from hushfleet.report.pages import render_page
 from hushfleet.report.study_figures import pictures
@@ -13,6 +14,7 @@ from hushfleet.studies.results import Results, Table
 def study_page(results: Results, tables: list[Table], folder: str) -> tuple[bytes, dict[str, bytes]]:
     """The page, and by name the files that it says are in `folder`."""
     study, seeds, drawn = results.study, len(results.seeds), pictures(results, tables)
+    tables = tables + results.comparisons()
     files = {f"{name}.csv": as_csv(frame) for name, frame in frames_of(results, tables).items()}
     files |= {f"{table.name}.tex": as_latex(table, seeds) for table in tables}
     for picture in drawn:
@@ -28,7 +30,9 @@ def study_page(results: Results, tables: list[Table], folder: str) -> tuple[byte
         study=study,
         seeds=seeds,
         tables=[(table, [(arm, cells) for arm, *cells in worded(table)]) for table in tables],
-        pictures=[(picture.title, base64.b64encode(picture.svg).decode()) for picture in drawn],
-        folder=folder,
+        pictures=[
+            (each, *(base64.b64encode(svg).decode() for svg in (each.svg, each.narrow))) for each in drawn
+        ],
+        folder=quote(folder),
     )
     return page, files

@@ -1,10 +1,11 @@
 """A study's tables for readers, for LaTeX and for programs."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hushfleet.report.text import counted, for_latex
-from hushfleet.resilience.intervals import UNBOUNDED, Estimate
+from hushfleet.resilience.intervals import NOT_REACHED, ONE_SAMPLE, UNBOUNDED, Estimate
 from hushfleet.studies.results import Results, Table
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ class Cell(NamedTuple):
     text: str
     interval: str = ""
     note: str = ""
+    is_best: bool = False
+    is_significant: bool = False  # a difference whose interval excludes zero
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.text, self.interval, self.note and f"({self.note})")))
@@ -26,19 +29,43 @@ def worded(table: Table) -> list[list[Cell]]:
     for column in zip(*table.rows, strict=True):
         values = [abs(cell.value) for cell in column if isinstance(cell, Estimate) and cell.value]
         decimals.append(max(0, 3 - int(math.log10(max([1.0, *filter(math.isfinite, values)])))))
-    if table.columns[-1].startswith("K = "):  # one quantity throughout
+    if table.columns[-1].startswith("K = ") or table.name.startswith("pairs"):  # one quantity throughout
         decimals = [min(decimals)] * len(decimals)
-    return [[_cell(*each) for each in zip(row, decimals, strict=True)] for row in table.rows]
+    columns = zip(table.columns, zip(*table.rows, strict=True), decimals, strict=True)
+    return [list(row) for row in zip(*(_column(table.name, *each) for each in columns), strict=True)]
 
 
-def _cell(cell: str | Estimate, decimals: int) -> Cell:
-    if isinstance(cell, str):
-        return Cell(cell)
+def _column(table: str, heading: str, cells: Sequence[str | Estimate], decimals: int) -> list[Cell]:
+    is_difference = table == "gain" or heading.startswith("above ")
+    values = {cell.value for cell in cells if isinstance(cell, Estimate)}
+    ranked = not is_difference and "bytes" not in (table, heading) and len(values) > 1
+    best = (
+        (min if table == "recovery" else max)(value for value in values if value is not None)
+        if ranked
+        else None
+    )
+    return [
+        Cell(cell)
+        if isinstance(cell, str)
+        else _cell(cell, decimals)._replace(
+            is_best=ranked and cell.value == best,
+            is_significant=is_difference
+            and cell.low is not None
+            and cell.high is not None
+            and cell.low * cell.high > 0,
+        )
+        for cell in cells
+    ]
+
+
+def _cell(cell: Estimate, decimals: int) -> Cell:
+    if cell.note.startswith(NOT_REACHED):
+        return Cell(NOT_REACHED, note=cell.note.partition("; ")[2])
     if cell.value is None:
         return Cell("undefined", note=cell.note)
     value, low, high = (None if each is None else f"{each:z.{decimals}f}" for each in cell[:3])
     if low is not None and high is None:
-        return Cell(str(value), f"[{low}, ∞)")
+        return Cell(str(value), f"[{low}, ∞)", cell.note)
     return Cell(str(value), f"[{low}, {high}]" if low != high else "", cell.note)
 
 
@@ -51,11 +78,17 @@ def as_latex(table: Table, seeds: int) -> bytes:
     def figure(cell: Cell) -> str:
         if cell.text == "undefined":
             return cell.text
-        interval = "(unbounded)" if cell.note == UNBOUNDED else cell.interval and f"${cell.interval}$"
-        return f"${cell.text}$" + (interval and rf" {{\scriptsize {interval}}}".replace("∞", r"\infty"))
+        value = (rf"\mathbf{{{cell.text}}}" if cell.is_best else cell.text) + "^{*}" * cell.is_significant
+        note = (
+            "unbounded" if cell.note == UNBOUNDED else "" if cell.note == ONE_SAMPLE else for_latex(cell.note)
+        )
+        small = " ".join(filter(None, (cell.interval and f"${cell.interval}$", note and f"({note})")))
+        large = cell.text if cell.text == NOT_REACHED else f"${value}$"
+        return large + (small and rf" {{\scriptsize {small}}}".replace("∞", r"\infty"))
 
     lines = [
         f"% {for_latex(table.title)}. Means over {counted(seeds, 'seed')}, with 95% intervals.",
+        "% The best mean is bold. A star marks a difference whose interval excludes zero.",
         rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
         r"  \toprule",
         row([for_latex(column) for column in table.columns]),

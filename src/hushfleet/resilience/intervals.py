@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+NOT_REACHED = "not reached"
 ONE_SAMPLE = "an interval needs several seeds"
 UNBOUNDED = "unbounded interval"
 
@@ -86,7 +87,7 @@ def crossing_estimate(
     value, (lower, upper) = first(curves.mean(axis=0) >= level), mean_band(curves, confidence)
     low, high = first(upper >= level), first(np.logical_and.accumulate(lower[::-1] >= level)[::-1])
     if value is None:
-        return Estimate(None, low, note="not reached")
+        return Estimate(None, low, note=NOT_REACHED)
     if len(curves) == 1:
         return Estimate(value, note=ONE_SAMPLE)
     return Estimate(value, low, high, "no upper bound" if high is None else "")

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from rosbags.typesys.stores import ros2_lyrical as ros
 
-from hushfleet.bags.views import Header, header, planar_pose, rotation, stamp_ns
+from hushfleet.bags.views import Header, PoseArray, header, planar_pose, rotation, stamp_ns
 from hushfleet.robot.frame_tree import Link
 from hushfleet.robot.geometry import Pose, Scan, Velocity
 
 DiagnosticArray = ros.diagnostic_msgs__msg__DiagnosticArray
 DiagnosticStatus = ros.diagnostic_msgs__msg__DiagnosticStatus
 AmclPose = ros.geometry_msgs__msg__PoseWithCovarianceStamped
-PoseArray = ros.geometry_msgs__msg__PoseArray
 PoseStamped = ros.geometry_msgs__msg__PoseStamped
 Twist = ros.geometry_msgs__msg__Twist
 TwistStamped = ros.geometry_msgs__msg__TwistStamped

@@ -3,7 +3,6 @@
 # The fleet's
 FRAMES = "muster"  # the `ros` link
 ESTOP = "estop"
-TRUTH = "truth"  # in simulation only
 DISPATCH = "dispatch"  # under each robot: passengers, apples and teammates, from the simulator
 
 # A base's own

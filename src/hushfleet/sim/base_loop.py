@@ -11,12 +11,12 @@ from hushfleet.bags.views import stamp_ns
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.orders.robot import OrderRobot
+from hushfleet.messages import topics
 from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Observation
 from hushfleet.radio.link_profile import DDS
-from hushfleet.robot import topics
 from hushfleet.robot.driver import BaseDriver
 from hushfleet.robot.inbox import Inbox
 from hushfleet.robot.limits import base_of

@@ -106,7 +106,8 @@ class SimulatedBases:
         """Move the bodies on. Returns the record of a step that has just ended."""
         seconds, self._now = now - (now if self._now is None else self._now), now
         self.physics.advance(seconds)
-        self.metrics.least_gap_m = round(self.physics.engine.least_gap_m, 3)
+        if not self.over:
+            self.metrics.least_gap_m = round(self.physics.engine.least_gap_m, 3)
         settled = self._adapter.track(self._points())
         self._drop_obstacles()
         if self.over or self.began is None or now < self.began + (self.metrics.steps + 1) * self.base.step_s:
@@ -172,9 +173,13 @@ class SimulatedBases:
             self.add_stations_share(step)
             show_goals(self._scenario, step.scene, actions)
         self.metrics.add(step)
-        complete = outcome.terminated[0] and settled and self._on_goals()
+        complete = bool(outcome.terminated[0] and settled and self._on_goals())
         since = self.metrics.finished_s or round(self.metrics.steps * self.base.step_s, 3)
         self.metrics.finished_s = since if complete else None
+        step.least_gap_m, step.finished_s = (
+            np.array([self.metrics.least_gap_m]),
+            np.array([since][:complete], float),
+        )
         self.over = self.metrics.steps == self._steps
         self._open_step()
         return step

@@ -8,7 +8,7 @@ import numpy as np
 from hushfleet.config.perturbation import Perturbation
 from hushfleet.config.scenario import Scenario
 from hushfleet.maps import Grid
-from hushfleet.messages.records import Action, Observation, Scene, Step
+from hushfleet.messages.records import Action, Observation, Scene, Step, pack_alone
 from hushfleet.perturbations.schedule import Schedule
 from hushfleet.radio.air_time import air_shares
 from hushfleet.radio.channel import SimulatedChannel
@@ -34,6 +34,7 @@ def step_record(
         sent_crcs=np.array([action.sent_crc for action in actions], np.uint32),
         observation_crc=0,
         perturbations=changes,
+        alone=pack_alone(actions),
     )
 
 

@@ -20,6 +20,7 @@ from hushfleet.studies.study import Study
 
 STUDY, RESULTS = "study.yaml", "results.csv"
 RANDOM = "random"  # the phase of a random team's row, in a world whose utility has no natural zero
+MOST_COMPARED = 24  # arms; with more, a table of all pairs would be unreadable
 RECOVERED = 0.9  # of the reference utility
 
 
@@ -177,6 +178,20 @@ class Results:
         """Utility above another arm's, by default the first."""
         baseline = self.scores(over or next(iter(self.study.arms)), k)
         return mean_estimate((self.scores(arm, k) - baseline).mean(axis=1))
+
+    def comparisons(self) -> list[Table]:
+        """For each K, every arm's gain over every other."""
+        study, arms = self.study, list(self.study.arms)
+        return [
+            Table(
+                f"pairs_{k:g}" if k else "pairs",
+                f"Utility above each other arm, per {study.per_steps:,} steps" + f", at K = {k:g}" * bool(k),
+                ["arm", *(f"above {arm}" for arm in arms)],
+                [[arm, *("" if over == arm else self.gain(arm, k, over) for over in arms)] for arm in arms],
+            )
+            for k in (study.k or [0.0])
+            if 2 < len(arms) <= MOST_COMPARED
+        ]
 
     def recovery(self, arm: str, k: float, share: float = RECOVERED) -> Estimate:
         """The first step at which the mean over seeds reaches this share of the reference utility."""

@@ -8,3 +8,4 @@ uint64 blueprint   # the first 16 hex digits of the sha256 of the blueprint in f
 uint32 sent_bytes  # the length of the frames that carry this step's Broadcast on a modem; 0 for silence
 uint32 sent_crc    # CRC-32 of their payload
 int32 goal         # with orders, the vertex that the robot is making for; otherwise, or if it has none, -1
+uint16[] closed    # while a warehouse robot drives alone, the vertices that it takes as closed

@@ -1,7 +1,8 @@
 """The recorder for simulated bases. It also keeps their true poses between steps."""
 
 from hushfleet.bags.views import stamp_ns
-from hushfleet.robot import ros_messages, topics
+from hushfleet.messages import topics
+from hushfleet.robot import ros_messages
 from hushfleet_ros.fleet_node import EVERYTHING
 from hushfleet_ros.nodes.recorder import RecorderNode
 

@@ -52,7 +52,7 @@ class BodiesNode(FleetNode):
         ]
         self._dispatch()
         self._steps = self.advertise(Step, run_topics.STEPS, latest(2 * RECORDER_LAG))
-        self._truth = self.advertise(ros_messages.PoseArray, topics.TRUTH, latest(2 * RECORDER_LAG))
+        self._truth = self.advertise(ros_messages.PoseArray, run_topics.TRUTH, latest(2 * RECORDER_LAG))
         self._markers = self.advertise(views.MarkerArray, run_topics.MARKERS, latest())
         info = run_info(scenario, robot_names(scenario))
         self.advertise(RunInfo, run_topics.RUN, latest()).publish(encode(info))

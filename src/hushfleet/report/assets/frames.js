@@ -49,7 +49,28 @@ class Frames {
   }
 
   /** `time` is a frame, plus how far robots have come towards the next. */
+  stepAt(time) {
+    const frame = Math.floor(time);
+    return this.steps[frame] + (time - frame) * ((this.steps[frame + 1] ?? 0) - this.steps[frame]);
+  }
+
+  timeOf(step) {
+    const frame = lastAtMost(this.steps, step);
+    return frame + Math.max(0, (step - this.steps[frame]) / (this.steps[frame + 1] - this.steps[frame]) || 0);
+  }
+
+  /** The last of the poses that were recorded between steps, or -1 if there are none. */
+  trackAt(time) {
+    return this.arrays.trackSteps.length ? lastAtMost(this.arrays.trackSteps, this.stepAt(time) + 1e-4) : -1;
+  }
+
+  /** Where a robot drove between two of those. */
+  track(robot, from, to) {
+    return range(Math.max(0, from), to + 1).map((index) => this.point("trackPoints", this.slot(index, robot)));
+  }
+
   position(time, robot) {
+    if (this.trackAt(time) >= 0) return this.point("trackPoints", this.slot(this.trackAt(time), robot));
     const frame = Math.floor(time);
     const here = this.point("positions", this.slot(frame, robot));
     const goesOn = frame < this.last && this.arrays.episodes[frame + 1] === this.arrays.episodes[frame];
@@ -61,14 +82,28 @@ class Frames {
     return this.point("goals", this.slot(frame, robot));
   }
 
-  heading(frame, robot) {
-    const heading = this.arrays.headings[this.slot(frame, robot)];
+  heading(time, robot) {
+    const [{ headings, trackHeadings }, pose] = [this.arrays, this.trackAt(time)];
+    const heading = pose < 0 ? headings[this.slot(Math.floor(time), robot)] : trackHeadings[this.slot(pose, robot)];
     return heading === NO_HEADING ? null : (2 * Math.PI * heading) / HEADINGS;
   }
 
   /** What the robot broadcasts, or "". */
   says(frame, robot) {
     return this.data.replay.words[this.arrays.speech[this.slot(frame, robot)]];
+  }
+
+  /** The places that its broadcast is about. */
+  speaksOf(frame, robot) {
+    return this.points("subject", this.arrays.speech[this.slot(frame, robot)]);
+  }
+
+  isJammed(frame) {
+    return this.data.timelines.jamming.some(([start, end]) => start <= this.steps[frame] && this.steps[frame] < end);
+  }
+
+  penalty(frame, robot) {
+    return this.arrays.penalties[this.slot(frame, robot)];
   }
 
   items(frame) {
@@ -90,9 +125,17 @@ class Frames {
     return this.point("planPoints", this.slot(row, robot));
   }
 
-  takenAsClosed(plan) {
-    const { closedEnds } = this.arrays;
-    return range(closedEnds[plan], closedEnds[plan + 1]).map((index) => this.point("closedPoints", index));
+  /** One of several lists of points. */
+  points(name, list) {
+    const ends = this.arrays[`${name}Ends`];
+    return range(ends[list], ends[list + 1]).map((index) => this.point(`${name}Points`, index));
+  }
+
+  /** By a robot's blueprint, or by its own memory if it drives alone. Null if neither was recorded. */
+  takenAsClosed(frame, robot) {
+    const [plan, alone] = [this.plan(frame, robot), this.arrays.alone[this.slot(frame, robot)]];
+    if (plan >= 0) return this.points("closed", plan);
+    return alone < 0 ? null : this.points("alone", alone);
   }
 
   lanes() {

@@ -88,6 +88,14 @@ class Painter {
     return this.pen.measureText(words).width;
   }
 
+  /** Small dark text with a pale rim, which reads on any ground. */
+  label([x, y], words) {
+    Object.assign(this.pen, { font: `600 10px ${FONT}`, fillStyle: INK, strokeStyle: "#fff", lineWidth: 2.5 });
+    Object.assign(this.pen, { textAlign: "left", textBaseline: "alphabetic" });
+    this.pen.setLineDash([]);
+    for (const draw of ["strokeText", "fillText"]) this.pen[draw](words, x * this.scale, Math.max(9, y * this.scale));
+  }
+
   /** A label beside something `size` across, kept on the canvas. */
   bubble([x, y], size, words, colour) {
     this.pen.font = `600 12px ${FONT}`;

@@ -7,37 +7,21 @@ const surprise = element("surprise") && new WorldView(element("surprise"), frame
 let time = 0; // in frames
 let animation = null;
 
-function totalsLine(frame) {
-  const { utility, messages, bytes, collisions } = frames.arrays;
-  const radio = [plural(messages[frame], "broadcast"), plural(bytes[frame], "byte")];
-  if (Number.isNaN(utility[frame])) return `So far: ${radio.join(" · ")}`;
-  const gained = `${format(utility[frame])} ${frames.data.utilityName}`;
-  return `So far: ${[gained, plural(collisions[frame], "collision"), ...radio].join(" · ")}`;
-}
-
-function beliefLine(frame, chosen) {
-  if (chosen < 0) return world && frames.arrays.planStarts.length ? "Click a robot to see what it believes." : "";
-  const [name, belief] = [frames.data.robots[chosen], beliefOf(frames, frame, chosen)];
-  if (!belief) return `${name} holds no blueprint of the team now.`;
-  const parts = [`places ${belief.placed - belief.misplaced.length} of ${frames.robots.length} robots rightly`];
-  if (belief.closed) parts.push(`knows ${belief.known} of ${plural(belief.closed, "closed cell")}`);
-  const mistaken = belief.takenAsClosed.length - belief.known;
-  if (mistaken) parts.push(`takes ${plural(mistaken, "open cell")} as closed`);
-  return `${name} ${parts.join(", ")}, and shares its blueprint with ${plural(belief.sharers, "teammate")}.`;
-}
-
 function draw() {
   const [frame, chosen] = [Math.floor(time), Number(element("robot").value)];
-  const speakers = frames.robots.filter((robot) => frames.says(frame, robot));
-  const heard = speakers.map((robot) => `${frames.data.robots[robot]}: ${frames.says(frame, robot)}`);
+  const [first, last] = timelines.binAt(frames.steps[frame]).map(format);
+  const invitation = element("robot").hidden ? "" : "Click a robot to see what it believes.";
   world?.draw(time, chosen);
   timelines.draw(frames.steps[frame]);
   element("scrub").value = frame;
-  element("step").textContent = `step ${format(frames.steps[frame])}`;
-  element("totals").textContent = totalsLine(frame);
-  element("radio").textContent = `Radio: ${heard.join(" · ") || "silent"}`;
-  element("radio").classList.toggle("speaking", heard.length > 0);
-  element("belief").textContent = beliefLine(frame, chosen);
+  element("step").textContent = stepLine(frames, time);
+  element("bin").textContent = `The figures at the right are for ${first === last ? "step" : `steps ${first} to`} ${last}.`;
+  element("totals").textContent = totalsLine(frames, frame);
+  if (element("penalties")) element("penalties").textContent = penaltyLine(frames, frame);
+  element("radio").textContent = radioLine(frames, frame);
+  const isHeard = !frames.isJammed(frame) && frames.robots.some((robot) => frames.says(frame, robot));
+  element("radio").classList.toggle("speaking", isHeard);
+  element("belief").textContent = chosen < 0 ? invitation : beliefLine(frames, frame, chosen);
   for (const entry of document.querySelectorAll(".of-belief")) entry.hidden = chosen < 0;
 }
 
@@ -81,15 +65,31 @@ element("play").addEventListener("click", () => {
   if (animation === null) play();
   else goTo(Math.floor(time));
 });
-for (const kind of ["pointerdown", "pointermove"]) {
+element("back").addEventListener("click", () => goTo(Math.max(0, Math.ceil(time) - 1)));
+element("forward").addEventListener("click", () => goTo(Math.min(frames.last, Math.floor(time) + 1)));
+// Only a mouse drags. A finger that moves is scrolling the page.
+for (const kind of ["click", "pointermove"]) {
   element("timelines").addEventListener(kind, (event) => {
-    if (event.buttons) goTo(lastAtMost(frames.steps, timelines.stepAt(event.offsetX)));
+    const drags = event.pointerType === "mouse" && event.buttons;
+    if (kind === "click" || drags) goTo(lastAtMost(frames.steps, timelines.stepAt(event.offsetX)));
   });
 }
-element("recoveries")?.addEventListener("click", ({ target }) => {
+document.querySelector("main").addEventListener("click", ({ target }) => {
   if (!target.dataset.step) return;
-  goTo(lastAtMost(frames.steps, Number(target.dataset.step)));
-  element("play").scrollIntoView({ block: "nearest" });
+  goTo(frames.timeOf(Number(target.dataset.step)));
+  element("scrub").focus();
+});
+// The table is one stop for the Tab key, however long it is.
+element("recoveries")?.addEventListener("keydown", (event) => {
+  const row = event.target.closest("tr");
+  const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.querySelector("button").focus();
+});
+element("recoveries")?.addEventListener("focusin", ({ target }) => {
+  element("recoveries").querySelector("[tabindex='0']").tabIndex = -1;
+  target.tabIndex = 0;
 });
 element("world")?.addEventListener("click", (event) => {
   if (element("robot").hidden) return;

@@ -2,6 +2,7 @@
 
 const MARGIN = { left: 46, right: 12, top: 12, bottom: 22, title: 28 };
 const CHARTS_HEIGHT = 500;
+const NARROW = 440; // pixels, below which a chart's heading takes two lines
 const EMPTY_HEIGHT = 56;
 const FEW_PERTURBATIONS = 20; // more than these would bury the charts in lines
 
@@ -22,6 +23,7 @@ class Timelines {
     this.charts = [
       ["utility", "Utility", `${utilityName} a step, mean of ${timelines.window}`, colours.goal, recorded ? "none" : "not recorded"],
       ["confusion", "Confusion", "whole team, a step", colours.belief, "none"],
+      ["penalties", "Penalties", "reward lost, a step", PENALTY],
       ["bytes", "Bytes", "on the air, a step", colours.speaker, "silent throughout"],
       ["agreement", "Blueprint agreement", "% of robots", colours.robot],
     ]
@@ -52,12 +54,21 @@ class Timelines {
     return this.first + ((pixel - MARGIN.left) / this.span) * (this.last - this.first);
   }
 
+  /** The first and last of the steps that the figures beside the charts are for. */
+  binAt(step) {
+    const bin = lastAtMost(this.timelines.steps, step);
+    return [this.timelines.steps[bin], this.timelines.lasts[bin]];
+  }
+
   draw(step) {
     const { painter, timelines } = this;
     painter.clear();
     for (const chart of this.charts) this.drawChart(chart, step);
     for (const x of new Set(timelines.perturbations.map((when) => Math.round(this.x(when))))) {
       painter.polygon([[x - 3.5, 2], [x + 3.5, 2], [x, 10]], INK);
+    }
+    for (const x of new Set(timelines.episodes.map((when) => Math.round(this.x(when))))) {
+      painter.line([[x, painter.height - MARGIN.bottom - 5], [x, painter.height - MARGIN.bottom + 3]], INK);
     }
     for (const tick of ticks(this.first, this.last, 5)) {
       if (tick < this.first || tick > this.last || tick % 1) continue;
@@ -68,18 +79,20 @@ class Timelines {
 
   drawChart({ name, title, detail, colour, absent, isEmpty, above, below }, step) {
     const { painter, timelines } = this;
-    const [top, bottom] = [above + MARGIN.title, below - 6];
+    const isNarrow = painter.width < NARROW;
+    const [top, bottom] = [above + MARGIN.title + 12 * isNarrow, below - 6];
     const upright = (when, ...style) => painter.line([[this.x(when), top], [this.x(when), bottom]], ...style);
     const values = timelines.series[name];
     const known = values.filter((value) => value !== null);
     const titleWidth = painter.text([0, above + 12], title, { size: 13, weight: 600 });
-    painter.text([titleWidth + 8, above + 12], detail, { colour: SOFT_INK, size: 11 });
+    painter.text(isNarrow ? [0, above + 25] : [titleWidth + 8, above + 12], detail, { colour: SOFT_INK, size: 11 });
     if (isEmpty) {
       painter.text([MARGIN.left + this.span / 2, (top + bottom) / 2], absent, { colour: SOFT_INK, align: "center" });
       return;
     }
     const now = values[lastAtMost(timelines.steps, step)];
-    if (now !== null) painter.text([painter.width, above + 12], format(now), { align: "right", weight: 600 });
+    const kind = new Set(this.binAt(step)).size === 1 ? "" : name === "agreement" ? "lowest " : "mean ";
+    if (now !== null) painter.text([painter.width, above + 12], kind + format(now), { align: "right", weight: 600 });
 
     for (const [start, end] of timelines.jamming) {
       painter.box([this.x(start), top], this.x(end) - this.x(start), bottom - top, "#0000001c");
@@ -94,7 +107,8 @@ class Timelines {
     if (timelines.perturbations.length <= FEW_PERTURBATIONS) {
       for (const when of timelines.perturbations) upright(when, SOFT_INK, 1, [3, 3]);
     }
-    const points = values.flatMap((value, bin) => (value === null ? [] : [[this.x(timelines.middles[bin]), y(value)]]));
+    const middle = (bin) => this.x((timelines.steps[bin] + timelines.lasts[bin]) / 2);
+    const points = values.flatMap((value, bin) => (value === null ? [] : [[middle(bin), y(value)]]));
     painter.faded(0.15, () => painter.polygon([[points[0][0], y(0)], ...points, [points.at(-1)[0], y(0)]], colour));
     painter.line(points, colour, 1.4);
     upright(step, INK, 1.5);

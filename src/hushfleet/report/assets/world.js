@@ -2,6 +2,9 @@
 
 const MOST_BUBBLES = 3;
 const ECHO_FRAMES = 3; // a broadcast's ring spreads for this long
+const TRAIL_POSES = 100;
+const JAMMED = "#6e6e6e";
+const PENALTY = "#b00020";
 const NEW_WALL = "#4d4d4d";
 const HEAT = [[255, 247, 214], [230, 159, 0], [213, 94, 0], [84, 20, 8]]; // darker at each stop
 
@@ -31,14 +34,51 @@ class WorldView extends MapView {
     this.painter.clear();
     this.drawWalls(frame);
     this.drawItems(items, false);
+    this.drawTracks(time, chosen);
     for (const { robot } of robots) this.drawIntent(frame, robot, chosen);
     for (const { robot, at, says } of robots) {
-      const colour = says ? this.colours.speaker : undefined;
-      this.drawRobot(at, robot, robot === chosen, { colour, heading: this.frames.heading(frame, robot) });
+      const colour = says ? this.speakerColour(frame) : undefined;
+      this.drawRobot(at, robot, robot === chosen, { colour, heading: this.frames.heading(time, robot) });
+      if (this.frames.penalty(frame, robot)) this.painter.mark(at, this.size * 1.2, "box", PENALTY);
     }
     this.drawItems(items, true);
     if (chosen >= 0) this.drawBelief(frame, chosen);
     this.drawBroadcasts(time, robots);
+    if (this.data.stepSeconds) this.drawScale();
+  }
+
+  speakerColour(frame) {
+    return this.frames.isJammed(frame) ? JAMMED : this.colours.speaker;
+  }
+
+  resize() {
+    super.resize();
+    this.tracks = null;
+  }
+
+  /** All that was driven is faint, and is drawn once. The last stretch is strong. */
+  drawTracks(time, chosen) {
+    const { frames, painter } = this;
+    const [now, last] = [frames.trackAt(time), frames.arrays.trackSteps.length - 1];
+    if (now < 0) return;
+    if (!this.tracks) {
+      const { width, height } = this.data.viewport;
+      const whole = new Painter((this.tracks = document.createElement("canvas")), width, height, painter.scale);
+      for (const robot of frames.robots) whole.line(frames.track(robot, 0, last), this.colours.robot, 1);
+    }
+    painter.faded(0.35, () => painter.pen.drawImage(this.tracks, 0, 0, painter.width, painter.height));
+    for (const robot of frames.robots) {
+      const from = robot === chosen ? 0 : now - TRAIL_POSES;
+      painter.line(frames.track(robot, from, now), robot === chosen ? INK : this.colours.robot, 2);
+    }
+  }
+
+  drawScale() {
+    const { painter, data: { viewport } } = this;
+    const [metres, pixel] = [ticks(0, viewport.width, 8)[1], 1 / painter.scale];
+    const [x, y] = [10 * pixel, viewport.height - 8 * pixel];
+    painter.line([[x, y], [x + metres, y]], INK, 3);
+    painter.text([x + metres + 5 * pixel, y], `${format(metres)} m`, { weight: 600 });
   }
 
   drawItems(items, overRobots) {
@@ -61,15 +101,24 @@ class WorldView extends MapView {
     const frame = Math.floor(time);
     const echoes = robots.flatMap(({ robot, at }) => {
       const spoke = range(0, Math.min(ECHO_FRAMES, frame + 1)).find((ago) => this.frames.says(frame - ago, robot));
-      return spoke === undefined ? [] : [{ at, age: (time - frame + spoke) / ECHO_FRAMES }];
+      return spoke === undefined || this.frames.isJammed(frame - spoke) ? [] : [{ at, age: (time - frame + spoke) / ECHO_FRAMES }];
     });
     const spread = Math.min(size, 16 / painter.scale) * (echoes.length > 2 * MOST_BUBBLES ? 0.5 : 2);
     for (const { at, age } of echoes) {
       painter.faded(1 - age, () => painter.mark(at, size + spread * (0.6 + age), "ring", colours.speaker));
     }
     const speakers = robots.filter(({ says }) => says);
+    const colour = this.speakerColour(frame);
+    for (const { robot, at } of speakers) {
+      for (const place of this.frames.speaksOf(frame, robot)) {
+        painter.line([at, place], colour, 2, [3, 3]);
+        painter.mark(place, size * 1.9, "box", colour);
+      }
+    }
     if (speakers.length > MOST_BUBBLES) return;
-    for (const { at, says } of speakers) painter.bubble(at, size + spread, says, colours.speaker);
+    for (const { at, says } of speakers) {
+      painter.bubble(at, size + spread, colour === JAMMED ? `jammed: ${says}` : says, colour);
+    }
   }
 
   drawBelief(frame, chosen) {
@@ -107,18 +156,18 @@ function heat(share) {
   return `rgb(${mixed.join(" ")})`;
 }
 
-/** A robot's blueprint against the truth, or null if it has none. */
+/** What a robot believes against the truth, or null if that is unknown. */
 function beliefOf(frames, frame, chosen) {
-  const plan = frames.plan(frame, chosen);
-  if (plan < 0) return null;
+  const [plan, takenAsClosed] = [frames.plan(frame, chosen), frames.takenAsClosed(frame, chosen)];
+  if (!takenAsClosed) return null;
   const same = (a, b) => distance(a, b) < frames.data.viewport.robotSize / 4;
-  const placed = frames.robots
+  const placed = (plan < 0 ? [] : frames.robots)
     .map((robot) => ({ expected: frames.planned(plan, frames.steps[frame], robot), truth: frames.position(frame, robot) }))
     .filter(({ expected, truth }) => expected && truth);
   const obstacle = frames.data.symbols.find(({ shape }) => shape === "cross").kind;
   const closed = frames.items(frame).filter(({ kind }) => kind === obstacle);
-  const takenAsClosed = frames.takenAsClosed(plan);
   return {
+    isAlone: plan < 0,
     placed: placed.length,
     misplaced: placed.filter(({ expected, truth }) => !same(expected, truth)),
     takenAsClosed,
@@ -135,12 +184,16 @@ function fillLegend(list, frames) {
   const entries = [
     [true, "robot", "disc", colours.robot],
     [arrays.speech.some(Boolean), "speaking", "disc", colours.speaker],
+    [arrays.speech.some(Boolean) && frames.data.timelines.jamming.length, "jammed", "disc", JAMMED],
+    [arrays.subjectPoints.length, "reported", "box", colours.speaker],
+    [arrays.penalties.some(Boolean), "penalty", "box", PENALTY],
+    [arrays.trackSteps.length, "driven", "line", colours.robot],
     [arrays.goals.some((value) => value !== NOWHERE), "goal", "ring", colours.goal],
     [arrays.planStarts.length, "blueprint", "line", colours.route],
     [arrays.wallSteps.length > 1, "new wall", "square", NEW_WALL],
     ...symbols.map(({ kind, label, shape, colour }) => [kinds.has(kind), label, shape, colour]),
     [true, "expected here", "ghost", colours.belief],
-    [arrays.closedPoints.length, "believed closed", "box", colours.belief],
+    [arrays.closedPoints.length + arrays.alonePoints.length, "believed closed", "box", colours.belief],
   ];
   for (const [, label, shape, colour] of entries.filter(([present]) => present)) {
     const entry = legendEntry(label, shape, colour, ["speaking", "goal"].includes(label) ? 9 : 13, label === "speaking");
