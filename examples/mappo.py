@@ -21,7 +21,7 @@ from torchrl.objectives import ClipPPOLoss, ValueEstimators
 import hushfleet
 from hushfleet.wrappers import Priors, export_policy
 
-STEPS_A_ROUND, EPOCHS, BATCH, EPISODE = 500, 6, 125, 25
+STEPS_A_ROUND, EPOCHS, BATCH, EPISODE = 1000, 5, 200, 25
 OBSERVATION, LOGITS, ACTION, REWARD, VALUE, DONE, TERMINATED = (
     ("agent", name) for name in ("observation", "logits", "action", "reward", "value", "done", "terminated")
 )
@@ -57,10 +57,10 @@ def train(world, rounds):
         return_log_prob=True,
     )
     critic = TensorDictModule(CentralCritic(agents, inputs), [OBSERVATION], [VALUE])
-    loss = ClipPPOLoss(actor, critic, entropy_coeff=0.01)
+    loss = ClipPPOLoss(actor, critic, normalize_advantage=True, normalize_advantage_exclude_dims=[-2])
     loss.set_keys(action=ACTION, reward=REWARD, value=VALUE, done=DONE, terminated=TERMINATED)
-    loss.make_value_estimator(ValueEstimators.GAE, gamma=0.8, lmbda=0.7)
-    optimiser = torch.optim.Adam(loss.parameters(), 2e-3)
+    loss.make_value_estimator(ValueEstimators.GAE, gamma=0.8, lmbda=0.5)
+    optimiser = torch.optim.Adam(loss.parameters(), 1e-3)
     for number in range(rounds):
         with torch.no_grad():
             played = env.rollout(STEPS_A_ROUND, actor, break_when_any_done=False)
@@ -75,23 +75,35 @@ def train(world, rounds):
     return network
 
 
+@torch.no_grad()
+def greedy_return(world, network, episodes):
+    """Per agent, in the episodes that a run of seed 0 has."""
+    total = 0.0
+    for episode in range(episodes):
+        observations, _ = world.reset(seed=None if episode else 0)
+        while world.agents:
+            actions = {name: int(network(torch.tensor(seen)).argmax()) for name, seen in observations.items()}
+            observations, rewards, *_ = world.step(actions)
+            total += sum(rewards.values()) / len(rewards)
+    return total / episodes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path, help="a folder for the policy and the run")
-    parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--rounds", type=int, default=100)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "PettingZoo in TorchRL")
     torch.manual_seed(0)
-    world, policy = (
-        Priors(hushfleet.parallel_env("spread", sensing="none")),
-        options.out / "policy.safetensors",
-    )
-    export_policy(world, train(world, options.rounds), policy)
+    world = Priors(hushfleet.parallel_env("spread", sensing="none"))
+    network, policy = train(world, options.rounds), options.out / "policy.safetensors"
+    export_policy(world, network, policy)
     command = [Path(sys.executable).with_name("hushfleet"), "run", "spread", "--set", f"policy={policy}"]
     done = subprocess.run(
         [*command, "--out", options.out / "run", "--json"], stdout=subprocess.PIPE, check=True
     )
     figures = json.loads(done.stdout)
+    print(f"Return per agent in PettingZoo: {greedy_return(world, network, figures['steps'] // EPISODE):.1f}")
     print(f"Return per agent on the nodes: {EPISODE * figures['utility'] / figures['steps']:.1f}")
 
 

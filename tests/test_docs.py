@@ -14,14 +14,14 @@ from pathlib import Path
 import pytest
 from commands import hushfleet
 
-from hushfleet import load_scenario
+from hushfleet import load_scenario, shipped
 from hushfleet.files import parse_yaml
 from hushfleet.studies.study import load_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-NEEDS_A_FLEET = re.compile(r"rosbag2_|robot_0/|^hushfleet (robot|station|fleet) ")
+NEEDS_A_FLEET = re.compile(r"rosbag2_|robot_0/|^hushfleet (robot|station|fleet|doctor|order|area|page)\b")
 
 
 def shortened(words):
@@ -59,6 +59,9 @@ def load_settings(text, name):
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "docs").mkdir()
+    shutil.copy(shipped.locate("maps", "depot"), "my-floor.txt")  # the reader's own maps
+    shutil.copy(shipped.locate("maps", "lab"), "office.yaml")
+    shutil.copy(shipped.locate("maps", "lab").with_suffix(".png"), ".")
     for language, text in BLOCK.findall(page.read_text()):
         named = re.match(r"# (\S+\.(?:py|yaml))\n", text)
         if language == "python":

@@ -11,8 +11,8 @@ RUNS = {
     "lossy": ("warehouse", {"steps": 300} | LOSSY),
 }
 TRACES = {
-    "clean": "f2a4ed95141336f8461ed6267af9ac99e7239a0a38d6bf61a436abdbda0ecbb1",
-    "lossy": "8eb438bf5887463d9868bef8785a3e8014caf704e08b6fc7e6093aca91350be9",
+    "clean": "073abb99cc293ff5c45e9e2a2705882326c4afbdab2a330e0f4d8481e1698be2",
+    "lossy": "362ba7583cd8a82f12111a6bd3beb7d55719b9f5abb128a925ac4f3e6ee50288",
 }
 
 

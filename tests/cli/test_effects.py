@@ -219,8 +219,8 @@ def test_an_environment_takes_defaults_and_the_keys_of_its_world():
 def test_a_shipped_scenario_serves_every_use_with_its_defaults_spelled_out(name, tmp_path):
     (tmp_path / "scenario.yaml").write_text(scenario_text(load_scenario(name)))
     stored = load_scenario(tmp_path / "scenario.yaml")
-    assert not any(is_refused(stored, use, "") for use in Use)
-    assert parallel_env(tmp_path / "scenario.yaml").max_num_agents == stored.agents
+    assert not any(is_refused(stored, use, "") for use in (Use.RUN | Use.ROBOT if stored.has_orders else Use))
+    assert stored.has_orders or parallel_env(tmp_path / "scenario.yaml").max_num_agents == stored.agents
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_a_run_takes_or_names_an_extreme_number(name, keys, wanted, tmp_path, mo
 
 
 def test_bases_take_or_name_an_extreme_number():
-    assert blamed_wrongly("turtlebots", {}, "base", make_team) == []
+    assert blamed_wrongly("turtlebots", {}, r"base(?!\.profile)", make_team) == []
 
 
 @pytest.mark.parametrize("name", ["spread", "harvest-small"])
@@ -67,8 +67,7 @@ def test_a_training_takes_or_names_an_extreme_number(name, tmp_path_factory, mon
 @pytest.mark.parametrize(
     ("name", "keys", "message"),
     [
-        ("warehouse", {"channel.delay": 1000}, "channel.delay: .*set channel.delay=498 or less"),
-        ("warehouse", {"channel.delay": 499}, "channel.delay: "),
+        ("warehouse", {"channel.delay": 1001}, "channel.delay: "),
         ("warehouse", {"rate": 0.001, "steps": 10**7}, "steps: .*raise `rate`"),
         ("spread", {"episode_steps": 2**31 - 1}, "episode_steps: "),
         ("spread", {"obstacles": [[1e300, 0, 1]]}, "obstacles: "),
@@ -86,8 +85,10 @@ def test_a_number_that_cannot_work_is_named(name, keys, message):
         make_team(load_scenario(name, keys))
 
 
-def test_the_longest_delay_that_the_message_offers_runs():
-    assert make_team(load_scenario("crossing", {"channel.delay": 498})).turn().step.step == 0
+def test_the_longest_delay_runs():
+    keys = {"agents": 4, "steps": 2500, "channel.delay": 1000}
+    steps = [turn.step for turn in make_team(load_scenario("warehouse", keys)).turns()]
+    assert sum(step.utility for step in steps[-500:]) > 20 and not any(step.collisions for step in steps)
 
 
 def test_a_huge_seed_or_coordinate_is_named():

@@ -6,6 +6,7 @@ from hushfleet.comms.experience import Experience, pack, unpack
 from hushfleet.comms.sharing import FULL, MANDATORY, RANDOM
 from hushfleet.config.loading import scenario_from
 from hushfleet.config.scenario import Learning
+from hushfleet.radio.transition_codec import TransitionCodec
 from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds.base import Senses
 
@@ -37,7 +38,9 @@ def test_each_protocol_sends_what_it_should():
 
 @pytest.mark.parametrize("senses", [SYMBOLS, Senses((2,), np.float32)])
 def test_transitions_arrive_as_they_were_sent(senses):
-    for sent, received in zip(three(senses.dtype), unpack(pack(three(senses.dtype)), senses, 2), strict=True):
+    codec = TransitionCodec(senses, 2, most=3)
+    arrived = unpack(codec.decode(codec.encode(pack(three(senses.dtype)))), senses)
+    for sent, received in zip(three(senses.dtype), arrived, strict=True):
         assert np.array_equal(sent, received)
 
 
@@ -52,7 +55,7 @@ def test_transitions_arrive_as_they_were_sent(senses):
     ],
 )
 def test_transitions_from_another_world_are_dropped(damage):
-    assert unpack(pack(three()._replace(**damage)), SYMBOLS, 2) is None
+    assert not TransitionCodec(SYMBOLS, 2, most=3).is_sound(pack(three()._replace(**damage)))
 
 
 def test_a_robot_does_not_send_what_its_teammates_would_drop():

@@ -96,10 +96,14 @@ def test_a_robot_is_not_told_the_faults_of_simulated_bases():
 
 def test_with_half_of_the_fleet_dead_the_rest_are_as_quiet_as_a_fleet_of_that_size():
     dead = [{"kind": "breakdown", "robot": robot, "step": 5} for robot in range(4, 8)]
-    teams = fleet(steps=400, slip=0.01, perturbations=dead), fleet(steps=400, slip=0.01, agents=4)
-    halved, small = ([len(turn.broadcasts) for turn in team.turns()][200:] for team in teams)
-    assert teams[0].robots[0].plan_sync.common.present == [0, 1, 2, 3]
-    assert sum(halved) <= 1.5 * sum(small)
+    halved, small = [], []
+    for seed in range(4):
+        keys = {"steps": 400, "slip": 0.01, "seed": seed}
+        teams = fleet(**keys, perturbations=dead), fleet(**keys, agents=4)
+        for counts, team in zip((halved, small), teams, strict=True):
+            counts += [len(turn.broadcasts) for turn in team.turns()][200:]
+        assert teams[0].robots[0].plan_sync.common.present == [0, 1, 2, 3]
+    assert sum(halved) <= 1.5 * sum(small)  # the dead are still in the way
 
 
 def test_periodic_robots_each_report_once_in_every_period():

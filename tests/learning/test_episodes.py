@@ -78,12 +78,12 @@ def test_a_world_that_never_ends_needs_episode_steps(algorithm, monkeypatch):
 def test_the_replay_keeps_the_latest_episodes_as_they_grow_and_resumes():
     def episode(steps):
         longer, marks = np.ones((1, steps + 1, 1)), np.full((1, steps), steps)
-        return Episodes(longer, longer, marks, marks, marks < 0, marks > 0)
+        return Episodes(longer, longer, marks, marks, marks < 0, marks > 0, longer[..., :0])
 
     replay, resumed = EpisodeReplay(18), EpisodeReplay(18)
     for steps in (4, 1, 1, 2, 3, 6):
         replay.add(episode(steps))
-    resumed.resume(replay.snapshot("replay"), "replay")
+    resumed.resume(replay.snapshot("replay"), "replay", 0)
     for each in (replay, resumed):
         each.add(episode(1))
         sample = each.sample(50, np.random.default_rng(0))

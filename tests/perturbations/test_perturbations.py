@@ -41,6 +41,8 @@ def example(name, kind):
         "start": {"cells": [[0, 1], [0, 2], [1, 2]]},
         "closures": {"rate": 0.5, "duration": 10},
         "breakdown": {"robot": 1},
+        "options": {"options": {"size": 3}},
+        "hook": {"hook": "module:function", "k": 1},
     }
     return [], {"kind": kind, **keys.get(kind, {"k": 500})}
 
@@ -77,7 +79,8 @@ def test_each_kind_fires_in_a_real_run_and_changes_what_robots_experience(name, 
 
 
 def test_some_world_takes_every_kind():
-    assert {kind for name in WORLDS for kind in world_type(name).perturbation_kinds} == set(FORMS)
+    worlds = [*WORLDS, "module:factory"]
+    assert {kind for name in worlds for kind in world_type(name).perturbation_kinds} == set(FORMS)
 
 
 def lone_taxi(batch=1, **keys):

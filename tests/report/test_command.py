@@ -105,7 +105,7 @@ def test_tables_agree_with_the_messages_and_survive_export(warehouse, tmp_path):
     assert [int(each, 16) for each in own.blueprint] == [step.blueprints[2] for step in steps]
     assert tables["steps"].utility.sum() == ran["utility"]
     assert (len(tables["broadcasts"]), tables["broadcasts"].bytes.sum()) == (ran["messages"], ran["bytes"])
-    assert tables["broadcasts"].says.str.contains("1 cell closed").any()
+    assert tables["broadcasts"].says.str.contains(r"cell \(\d+, \d+\) closed since step").any()
     # A robot reports no confusion only while it is where its blueprint has it.
     calm = tables["robots"].query("confusion == 0")
     assert len(calm) > 300

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from bags.samples import CLOSED_CELL, CLOSING_STEP, record, record_warehouse
 from report.studies import made_up_study
+from scipy.stats import ttest_rel
 
 from hushfleet.bags.reader import read_run
 from hushfleet.messages.records import unpack_alone
@@ -141,11 +142,9 @@ def test_a_study_marks_the_best_compares_all_pairs_and_links_to_its_files(opened
     with opened(content, **PHONE) as page:
         assert page.locator("table").first.locator("tr:has(.best) td").first.inner_text() == "best"
         pairs = page.locator("section:has-text('each other arm') tbody tr")
-        assert ["*" in each for each in pairs.nth(1).locator("td").all_inner_texts()[1:4]] == [
-            False,
-            False,
-            True,
-        ]
+        scores = {arm: results.scores(arm, 50)[:, 0] for arm in kept}
+        expected = [arm != "a" and ttest_rel(scores["a"], scores[arm]).pvalue < 0.05 for arm in kept]
+        assert ["*" in each for each in pairs.first.locator("td").all_inner_texts()[1:]] == expected
         links = {unquote(each.get_attribute("href")) for each in page.locator("a").all()}
         assert links == {f"./my #1 files/{name}" for name in files}
         # The figures' text is 8 points, which is 10.7 pixels at their own size.

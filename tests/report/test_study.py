@@ -26,7 +26,7 @@ def test_a_study_gives_its_tables_in_every_form(tmp_path):
     assert pd.read_csv(files / "c_k.csv").value.tolist() == expected
     assert pd.read_parquet(tmp_path / "frames" / "c_k.parquet").value.tolist() == expected
     assert set(pd.read_csv(files / "curves.csv").query("arm == 'none' and k == 50")["mean"]) == {UTILITY / 2}
-    assert r"  full & $0.875$ & $0.875$" in (files / "c_k.tex").read_text()
+    assert r"  full & $\mathbf{0.875}$ & $\mathbf{0.875}$" in (files / "c_k.tex").read_text()
     assert "<b>0.875</b>" in (tmp_path / "paper.html").read_text(encoding="utf-8")
     for name in ("c_k", "curves", "utility_bytes"):
         assert ElementTree.parse(files / f"{name}.svg").getroot().tag.endswith("svg")

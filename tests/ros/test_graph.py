@@ -104,4 +104,6 @@ def test_rclpy_reads_what_the_codec_writes(name):
     for turn in LockstepLoop(load_scenario(name, {"steps": 12})).turns():
         for record in (turn.step, *turn.broadcasts, *(belief for _, belief in turn.beliefs)):
             message = deserialize_message(encode(record), ros_type(type(record)))
-            assert encode(decode(serialize_message(message), type(record))) == encode(record)
+            # rclpy's buffer has spare room after an empty array of 8-byte numbers, which is never sent.
+            written = serialize_message(message)[: len(encode(record))]
+            assert encode(decode(written, type(record))) == encode(record)

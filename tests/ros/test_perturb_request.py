@@ -15,9 +15,9 @@ def request_for():
     return lambda **fields: srv.Perturb.Request(perturbation=msg.Perturbation(**fields))
 
 
-def test_the_message_has_every_key_but_the_timing(request_for):
+def test_the_message_has_every_key_but_the_timing_and_those_that_run_code(request_for):
     fields = request_for().perturbation.get_fields_and_field_types()
-    assert set(fields) == set(Perturbation.model_fields) - {"step", "episode", "every"}
+    assert set(fields) == set(Perturbation.model_fields) - {"step", "episode", "every", "hook", "options"}
 
 
 @pytest.mark.parametrize(

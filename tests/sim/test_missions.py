@@ -12,12 +12,12 @@ from hushfleet.sim.base_loop import BaseLoop
 from hushfleet.sim.bases import TICK_S
 
 
-def check_mission(map_yaml, seed, folder):
+def check_mission(map_yaml, seed, folder, onlookers=1):
     figures = run(scenario(map=str(map_yaml), seed=seed), folder)
     verdict = judge(figures["bag"], map_yaml)
     assert verdict.least_gap > 0.05 > verdict.longest_stride
     assert verdict.farthest_from_goal < 0.1
-    assert verdict.obstacles == len(verdict.reporters) == 1
+    assert verdict.obstacles == 1 <= len(verdict.reporters) <= onlookers
     assert (figures["utility"], figures["collisions"]) == (4, 0)
     assert figures["least_gap_m"] == pytest.approx(verdict.least_gap, abs=0.01)
 
@@ -33,7 +33,7 @@ def test_four_bases_round_an_obstacle_that_one_reports(seed, tmp_path):
 
 
 def test_the_same_on_a_real_map(shared_data, tmp_path):
-    check_mission(shared_data / "ros-maps/nav2_depot/depot.yaml", 0, tmp_path)
+    check_mission(shared_data / "ros-maps/nav2_depot/depot.yaml", 0, tmp_path, onlookers=4)  # no pillars
 
 
 def test_a_team_that_nothing_surprises_is_silent_and_keeps_to_its_limits():

@@ -16,6 +16,15 @@ TRUE = {"wheel_slip": 0, "drift": 0, "scan_noise": 0, "pose_noise": 0}
 PROFILES = ["turtlebot3_burger", "turtlebot3_waffle", "turtlebot4"]
 
 
+def angles_of(scan):
+    return scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+
+
+def hits_of(scan, laser):
+    seen = (scan.ranges >= scan.range_min) & (scan.ranges <= scan.range_max)
+    return complex(*laser.point) + scan.ranges[seen] * np.exp(1j * (laser.yaw + angles_of(scan)[seen]))
+
+
 def room(half=2.0):
     return Grid(np.ones((round(20 * half),) * 2, bool), 0.1, (-half, -half, 0.0))
 
@@ -125,13 +134,13 @@ def test_drums_come_and_go_under_a_base_that_drives_on():
 )
 def test_a_laser_sees_of_a_teammate_only_what_is_as_high_as_its_scan(profile, width):
     fleet = fleet_of(ORIGIN, Pose(0.6, 0.0, 0.0), profile=profile, laser_model="ideal")
-    hits = fleet.bodies[0].laser.scan().hits(ORIGIN)
+    hits = hits_of(fleet.bodies[0].laser.scan(), ORIGIN)
     assert np.ptp(hits.imag) == pytest.approx(width, abs=0.02)
 
 
 def test_a_turtlebot_4s_laser_is_turned_and_its_own_posts_shadow_it():
     scan = fleet_of(Pose(1.0, 0.0, 0.0), walls=room(), profile="turtlebot4").bodies[0].laser.scan()
-    ahead = np.argmin(abs(scan.angles + math.pi / 2))
+    ahead = np.argmin(abs(angles_of(scan) + math.pi / 2))
     assert scan.ranges[ahead] == pytest.approx(1.04, abs=0.001)
     assert np.count_nonzero(np.diff(np.isposinf(scan.ranges))) == 2 * 5
 
@@ -144,7 +153,7 @@ def test_each_laser_writes_its_gaps_as_its_driver_does(model, nothing, too_close
     fleet = fleet_of(ORIGIN, laser_model=model, laser=(0, 0, 0), radius=0.05)
     fleet.engine.set_drums([(1.0, 1.0, 0.1), (-0.12, 0.0, 0.02), (1.0, -1.0, 0.1)])
     scan = fleet.bodies[0].laser.scan()
-    read = [scan.ranges[np.argmax(np.cos(scan.angles - math.radians(angle)))] for angle in (45, 90, 180)]
+    read = [scan.ranges[np.argmax(np.cos(angles_of(scan) - math.radians(angle)))] for angle in (45, 90, 180)]
     assert read == pytest.approx([math.sqrt(2) - 0.1, nothing, too_close], abs=0.001, nan_ok=True)
     assert math.degrees(scan.span) == pytest.approx(279 if model == "lds-02" else 360, abs=1)
 
@@ -162,7 +171,7 @@ def test_each_ray_of_a_sweep_is_from_its_own_moment_and_the_last_is_the_oldest(m
         if (age := body.laser.take_age()) is not None:
             scans, scan = scans + 1, body.laser.scan()
             moments = oldest - age + scan.time_increment * np.arange(len(scan.ranges))[::-1]
-            hits = scan.ranges * np.exp(1j * (scan.angles + body.pose.yaw + 1.5 * moments))
+            hits = scan.ranges * np.exp(1j * (angles_of(scan) + body.pose.yaw + 1.5 * moments))
             assert np.maximum(abs(hits.real), abs(hits.imag)) == pytest.approx(2, abs=0.01)
     assert scans == 2 * hz
 
@@ -204,7 +213,7 @@ def test_people_walk_close_by_bases_and_lasers_see_their_legs_but_they_touch_not
     assert np.maximum(abs(tracks.real), abs(tracks.imag)).max() < 2 - 0.16
     assert abs(tracks[:, 0] - tracks[:, 1]).min() > 0.2
     assert 0.25 < fleet.engine.least_gap_m < 0.4
-    hits = fleet.bodies[0].laser.scan().hits(starts[0].then(Pose(-0.064, 0.0, 0.0)))
+    hits = hits_of(fleet.bodies[0].laser.scan(), starts[0].then(Pose(-0.064, 0.0, 0.0)))
     assert abs(hits[:, None] - tracks[-1]).min() < 0.17
     with pytest.raises(InputError, match=r"base\.faults\.people: there is room"):
         fleet_of(ORIGIN, walls=room(0.5), faults={"people": 1})

@@ -38,6 +38,12 @@ def order_on_the_page(link):
 def test_orders_by_all_four_routes_are_carried_out_and_outlast_the_station(tmp_path):
     if os.geteuid() or not shutil.which("ip"):
         pytest.skip("network namespaces need root and iproute2")
+    # Fast DDS reads a process's interfaces and profile once, so no other test may have used this one.
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    subprocess.run([sys.executable, "-m", "station.test_deployed", tmp_path], env=environment, check=True)
+
+
+def deliver_four_orders(tmp_path):
     keys = KEYS | {"steps": 1000, "places": PLACES, "orders": []}
     with (
         Network(3) as network,
@@ -93,3 +99,7 @@ def test_orders_by_all_four_routes_are_carried_out_and_outlast_the_station(tmp_p
         assert min(gaps) < 0.15
     assert "Traceback" not in fleet.log and station.token not in fleet.log
     assert figures("report", *folders, "--out", tmp_path / "report.html")["orders_done"] == 4
+
+
+if __name__ == "__main__":
+    deliver_four_orders(Path(sys.argv[1]))

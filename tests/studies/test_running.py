@@ -20,8 +20,8 @@ def test_arms_share_their_start_and_their_perturbations(tiny):
     assert (silent == talking).all()
     assert (silent[:, 0, 0] != results.values("=none", "adapt", 0, "reference")[:, 0, 0]).all()
     assert results.scores("=none", 200, "bytes").max() == 0
-    # Two taxis send a 6-byte header and four transitions of 30 bytes every ten steps.
-    assert (results.scores("mandatory", 200, "bytes") == 1000 * 2 * (6 + 4 * 30) / 10).all()
+    # Every ten steps, two taxis each send four transitions of 104 bits, in a frame that adds 8 bytes.
+    assert (results.scores("mandatory", 200, "bytes") == 1000 * 2 * (8 + 4 * 104 / 8) / 10).all()
     assert "\n'=none," in (tiny[1] / "results.csv").read_text()
     assert len(list(tiny[1].glob("tensorboard/*/events.out.tfevents.*"))) == 6
 

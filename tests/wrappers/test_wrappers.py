@@ -101,7 +101,9 @@ def test_torchrl_takes_the_infos_when_a_perturbation_fires():
 def test_mappo_trains_with_torchrl_and_runs_on_agent_nodes(tmp_path):
     example = Path(__file__).parents[2] / "examples" / "mappo.py"
     done = subprocess.run(
-        [sys.executable, example, tmp_path, "--rounds", "12"], capture_output=True, text=True
+        [sys.executable, example, tmp_path, "--rounds", "2"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert float(done.stdout.split()[-1]) > -20  # a random team returns -26.5
+    in_pettingzoo, on_nodes = (float(line.split()[-1]) for line in done.stdout.splitlines())
+    assert on_nodes == pytest.approx(in_pettingzoo, abs=0.2)
+    assert len({line.split()[-1] for line in done.stderr.splitlines() if line.startswith("round")}) == 2

@@ -71,9 +71,8 @@ def _take_from_summary(run: Recording, folder: Path) -> None:
     with suppress(OSError, ValueError, KeyError, TypeError):
         if (summary := read_summary(folder))["trace_sha256"] == run.figures()["trace_sha256"]:
             for name in BASE_FIGURES:
-                setattr(
-                    run.steps[-1], name, np.array([] if summary[name] is None else [summary[name]], float)
-                )
+                known = [] if summary[name] is None else [summary[name]]
+                setattr(run.steps[-1], name, np.array(known, np.float32))
 
 
 def _is_ours(topic: str, kind: str) -> bool:

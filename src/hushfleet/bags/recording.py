@@ -67,7 +67,8 @@ class Recording:
         figures = metrics.figures()
         if self.scenario.get("base"):  # null where no simulator recorded them
             last = self.steps[-1]
-            figures |= {name: next(iter(getattr(last, name).tolist()), None) for name in BASE_FIGURES}
+            for name in BASE_FIGURES:
+                figures[name] = next((round(each, 3) for each in getattr(last, name).tolist()), None)
         unknown = {} if self.has_truth else dict.fromkeys(figures.keys() & _TRUE_FIGURES)
         return figures | unknown | {"complete": not self.notes, "notes": self.notes}
 

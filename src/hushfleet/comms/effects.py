@@ -273,5 +273,5 @@ def _changed(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any, A
             if default is None:
                 yield prefix + name, value, default
             yield from _changed(value, f"{prefix}{name}.")
-        elif value != default:
+        elif value != default and not field.is_required():
             yield prefix + name, value, default

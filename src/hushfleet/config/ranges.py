@@ -16,6 +16,7 @@ RANGES = {
     "learning.reward_scale": (1e-12, 1e12),
     "learning.entropy": (0, 1e6),
     "learning.bit_cost": (0, 1e6),
+    "base.radius": (0.01, 2),
     "base.max_speed": (0.01, 3),
     "base.max_turn": (0.01, 10),
     "base.acceleration": (0.01, 20),

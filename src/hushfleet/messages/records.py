@@ -136,8 +136,8 @@ class Step:
     orders_placed: int = 0
     orders_done: int = 0
     alone: Shorts = empty(np.uint16)
-    least_gap_m: NDArray[np.float64] = empty(np.float64)
-    finished_s: NDArray[np.float64] = empty(np.float64)
+    least_gap_m: Floats = empty(np.float32)
+    finished_s: Floats = empty(np.float32)
 
 
 @dataclass(slots=True)

@@ -6,8 +6,8 @@ from typing import Any
 from hushfleet.bags.recording import Recording
 
 _TASKS = {
-    "taxi": "Taxis carry passengers between stands. A delivery earns 100, a step costs 1, a bump into a wall 20,"
-    " and a wrong pickup or dropoff 15.",
+    "taxi": "Taxis carry passengers between stands. A delivery earns 100, a step costs 1, a bump into a"
+    " wall 20, and a wrong pickup or dropoff 15.",
     "apples": "Robots collect every apple. An apple earns 10, a step costs 1, and a bump into a wall 5.",
     "cleanup": "Robots eat apples, which grow only while someone cleans the river. An apple earns 1, and a"
     " robot that is fined loses 50.",
@@ -46,8 +46,8 @@ def about(run: Recording) -> dict[str, str]:
         "Confusion": "How many things a robot sees that its blueprint did not foresee."
         if in_warehouse
         else "How far a robot's reward is from the one that it expected.",
-        "Blueprint": "A plan of every robot's route, which each computes for itself. Robots that know the same"
-        " get the same plan, and so need not say where they are.",
+        "Blueprint": "A plan of every robot's route, which each computes for itself. Robots that know the"
+        " same get the same plan, and so need not say where they are.",
     }
     if not run.blueprints.any():
         del parts["Blueprint"]

@@ -179,7 +179,7 @@ def _totals(run: Recording, rows: np.ndarray) -> Arrays:
 
 
 def _speech(run: Recording) -> tuple[np.ndarray, list[str], list[tuple[int, ...]]]:
-    """For each step and robot, an index into the phrases and the vertices that they speak of; 0 is silence."""
+    """For each step and robot, an index into the phrases and the vertices that they name; 0 is silence."""
     said, broadcasts = (
         (summaries_of(run), broadcasts_of(run)) if len(run.radio) <= MOST_SUMMARIES else ({}, {})
     )

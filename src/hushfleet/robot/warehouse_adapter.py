@@ -48,6 +48,7 @@ class WarehouseAdapter(WorldAdapter):
         self._vertex = self._bound_for = NO_VERTEX
         self._taken: list[int] = []  # by the robots in sight
         self._signal = self._next_signal = rules.NO_SIGNAL
+        self._given_up = np.zeros(scenario.agents, np.int64)  # goals that the world has yet to withdraw
 
         if not roadmap.has_positions:
             raise InputError("map: bases need to know where its nodes are; give each `x` and `y` in metres")
@@ -148,8 +149,13 @@ class WarehouseAdapter(WorldAdapter):
     def walls(self) -> Grid | None:
         return self._roadmap.walls
 
-    def standing(self, action: int) -> int:
-        return action if action == self._floor.actions.give_up else 0
+    def standing(self, actions: list[int]) -> np.ndarray:
+        """A robot knows of its arrival before it is paid, and may give up its next goal by then."""
+        fleet, give_up = cast(Warehouse, self.world).fleet, self._floor.actions.give_up
+        self._given_up += np.equal(actions, give_up)
+        due = (self._given_up > 0) & (fleet.at[0] != fleet.goal[0])
+        self._given_up -= due
+        return give_up * due
 
     def scene(self) -> Scene:
         scene = self.world.scene()

@@ -116,9 +116,9 @@ class WorldAdapter(ABC):
 
     # The simulator's side.
 
-    def standing(self, action: int) -> int:
-        """The world's action that has a robot stand still, with what else this action does."""
-        return 0
+    def standing(self, actions: list[int]) -> np.ndarray:
+        """The world's actions that have robots stand still, with what else these actions do."""
+        return np.zeros(len(actions), np.int64)
 
     @abstractmethod
     def scene(self) -> Scene:

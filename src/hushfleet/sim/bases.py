@@ -162,8 +162,8 @@ class SimulatedBases:
             outcome = self.dispatcher.advance(np.array([each.action for each in actions]), self._points())
         else:
             # The world's robots are where the bases are, so standing still there earns what the bases did.
-            standing = [self._adapter.standing(action.action) for action in actions]
-            outcome = self._adapter.world.advance(np.array([standing]))
+            standing = self._adapter.standing([each.action for each in actions])
+            outcome = self._adapter.world.advance(standing[np.newaxis])
         # The observation's checksum stays 0, since only each robot knows what it observed.
         step = step_record(number, self._episode, self._scene, actions, outcome, self._changes)
         step.collisions = len(self.physics.engine.contacts) - self._contacts
@@ -176,10 +176,8 @@ class SimulatedBases:
         complete = bool(outcome.terminated[0] and settled and self._on_goals())
         since = self.metrics.finished_s or round(self.metrics.steps * self.base.step_s, 3)
         self.metrics.finished_s = since if complete else None
-        step.least_gap_m, step.finished_s = (
-            np.array([self.metrics.least_gap_m]),
-            np.array([since][:complete], float),
-        )
+        step.least_gap_m = np.array([self.metrics.least_gap_m], np.float32)
+        step.finished_s = np.array([since][:complete], np.float32)
         self.over = self.metrics.steps == self._steps
         self._open_step()
         return step

@@ -21,5 +21,5 @@ uint32 station_bytes    # with orders, of the station's Broadcast, whose sender 
 uint32 orders_placed    # that the station accepted in this step
 uint32 orders_done      # that it heard were done
 uint16[] alone          # for each robot that drives alone: its number, the length of its Action's `closed`, and that
-float64[] least_gap_m   # on simulated bases, one value: the least so far between a base and anything else
-float64[] finished_s    # there, while a mission is complete, one value: since when
+float32[] least_gap_m   # on simulated bases, one value: the least so far between a base and anything else
+float32[] finished_s    # there, while a mission is complete, one value: since when

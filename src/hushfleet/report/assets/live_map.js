@@ -10,10 +10,9 @@ const MOST_ENLARGED = 40;
 class LiveMap extends MapView {
   constructor(canvas, site) {
     const { map } = site;
-    super(canvas, map, map.lanes, 0);
+    super(canvas, map, map.lanes, site.robots.length, 0);
     this.places = Object.entries(site.places);
     this.vertexNamed = new Map([...map.names.map((name, vertex) => [name, vertex]), ...this.places]);
-    this.robots = site.robots.length;
     this.pointer = -1;
     if (map.walls) {
       const bits = bytesOf(map.walls.bits);

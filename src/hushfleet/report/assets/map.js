@@ -4,8 +4,8 @@ const PIXELS_FOR_A_NUMBER = 900; // of the picture; with less, numbers beside sm
 
 class MapView {
   /** `data` has the `viewport` and the `colours`. Points are [x, y] in metres from the top left. */
-  constructor(canvas, data, lanes, mostHeight) {
-    Object.assign(this, { canvas, data, lanes, mostHeight, colours: data.colours, size: data.viewport.robotSize });
+  constructor(canvas, data, lanes, robots, mostHeight) {
+    Object.assign(this, { canvas, data, lanes, robots, mostHeight, colours: data.colours, size: data.viewport.robotSize });
     this.resize();
   }
 
@@ -13,7 +13,6 @@ class MapView {
     const { width, height } = this.data.viewport;
     const scale = Math.min(innerWidthOf(this.canvas.parentElement) / width, this.mostHeight / height);
     this.painter = new Painter(this.canvas, width, height, scale);
-    this.hasRoomForNumbers = this.data.robots.length * PIXELS_FOR_A_NUMBER < this.painter.width * this.painter.height;
   }
 
   drawFloor(walls) {
@@ -43,8 +42,9 @@ class MapView {
     if (isChosen) painter.mark(at, size + 8 / painter.scale, "ring", INK);
     const pixels = size * painter.scale;
     const style = { colour: predicted ? colour : "#fff", align: "center", size: Math.min(0.6 * pixels, 18) };
+    const hasRoom = this.robots * PIXELS_FOR_A_NUMBER < painter.width * painter.height;
     if (pixels >= 16) painter.text(at, number, style);
-    else if (isChosen || this.hasRoomForNumbers) painter.label([at[0] + size / 2, at[1] - size / 2], number);
+    else if (isChosen || hasRoom) painter.label([at[0] + size / 2, at[1] - size / 2], number);
   }
 
   /** The index of the point nearest to a pixel of the canvas, or -1 if none is within so many metres or pixels. */

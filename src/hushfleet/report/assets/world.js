@@ -10,7 +10,7 @@ const HEAT = [[255, 247, 214], [230, 159, 0], [213, 94, 0], [84, 20, 8]]; // dar
 
 class WorldView extends MapView {
   constructor(canvas, frames, mostHeight) {
-    super(canvas, frames.data, frames.lanes(), mostHeight);
+    super(canvas, frames.data, frames.lanes(), frames.robots.length, mostHeight);
     this.frames = frames;
   }
 
