@@ -9,6 +9,7 @@ from std_srvs.srv import SetBool
 from hushfleet.bags.views import String
 from hushfleet.errors import RunError
 from hushfleet.fleet.orders.book import OrderBook
+from hushfleet.fleet.orders.executor import Visit
 from hushfleet.fleet.orders.places import Places
 from hushfleet.fleet.orders.robot import OrderRobot
 from hushfleet.fleet.orders.state_file import StateFile
@@ -44,6 +45,7 @@ class PayloadInterface:
             robot.use_store(self._file)
         self._stop, self._told = node.advertise(String, topics.STOP, latest()), ""
         self._stop.publish(encode(String("")))
+        self._is_base, self._awaited = scenario.base is not None, robot.orders.awaited
         node.create_service(SetBool, topics.CONFIRM, self._on_confirm)
         if scenario.base:
             node.listen(ros_messages.BatteryState, topics.BATTERY, self._on_battery, onboard.NEWEST)
@@ -54,8 +56,13 @@ class PayloadInterface:
 
     def after_step(self) -> None:
         """Say which stop awaits confirmation, if any does."""
+        before, self._awaited = self._awaited, self._robot.orders.awaited
+        # A base is still rolling in the step in which it counts as having arrived.
+        self._announce(None if self._is_base and self._awaited != before else self._awaited)
+
+    def _announce(self, visit: Visit | None) -> None:
         text = ""
-        if visit := self._robot.orders.awaited:
+        if visit:
             order = self._robot.orders.replica.book.orders[visit.order]
             place = self._places.name(order.stops[visit.stop].vertex)
             text = json.dumps({"order": order.id, "stop": visit.stop, "place": place})
@@ -64,9 +71,9 @@ class PayloadInterface:
             self._stop.publish(encode(String(text)))
 
     def _on_confirm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        response.success = self._robot.orders.confirm(request.data)
+        response.success = bool(self._told) and self._robot.orders.confirm(request.data)
         response.message = "noted" if response.success else "the robot is not waiting for a confirmation"
-        self.after_step()
+        self._announce(None)
         return response
 
     def _on_battery(self, battery: ros_messages.BatteryState) -> None:

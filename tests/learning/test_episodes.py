@@ -9,7 +9,8 @@ from hushfleet.config.output_folder import claim_folder
 from hushfleet.errors import InputError
 from hushfleet.learning import episodes, training
 from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
-from hushfleet.learning.policy import load_policy
+from hushfleet.learning.policy import Policy, load_policy
+from hushfleet.learning.spread_task import SpreadView
 from hushfleet.sim.lockstep_loop import LockstepLoop
 
 LEARNERS = ["qmix", "dqn", "a3c"]
@@ -134,3 +135,23 @@ def test_a_resumed_training_takes_more_steps_but_not_fewer(tmp_path):
     assert load_scenario(tmp_path / "scenario.yaml").learning.steps == 800
     with pytest.raises(InputError, match="another `learning"):
         train(400)
+
+
+def test_what_was_trained_before_robots_compared_distances_runs_resumes_and_trains_on(tmp_path, monkeypatch):
+    keys, old = QMIX | {"sensing": "full", "priors": False}, tmp_path / "old"
+    scenario = load_scenario("spread", keys | {"policy": old, "steps": 50})
+    with monkeypatch.context() as patch:
+        patch.setattr(SpreadView, "completed", lambda view, features: features)
+        patch.setattr(Policy, "reading", lambda policy, inputs: policy)
+        training.train(load_scenario("spread", keys), old)
+        actions = [turn.step.actions.tolist() for turn in LockstepLoop(scenario).turns()]
+    assert [turn.step.actions.tolist() for turn in LockstepLoop(scenario).turns()] == actions
+    before = load_policy(str(old)).layers[0][0]
+    slowly = keys | {"learning.start": old, "learning.rate": 1e-5}
+    onward = training.train(load_scenario("spread", slowly), tmp_path / "new")["policy"]
+    resumed = training.train(load_scenario("spread", keys | {"learning.steps": 600}), old, resume=True)[
+        "policy"
+    ]
+    for policy in (onward, resumed):
+        after = load_policy(policy).layers[0][0]
+        assert after[:, :-9] == pytest.approx(before, abs=0.02) and 0 < abs(after[:, -9:]).max() < 0.02

@@ -83,7 +83,10 @@ class DeployedFleet(ExitStack):
                 {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", PROFILE: str(LOCALHOST_PROFILE)}
             )
         self._folder, self._medium, self.steps, self._ticks = folder, medium, [], 0
-        self._settings = settings(**{key: json.dumps(value) for key, value in keys.items()})
+        self.tracks = []  # each base's true place, at each tick
+        self._settings = settings(
+            **{key: value if isinstance(value, str) else json.dumps(value) for key, value in keys.items()}
+        )
         self.scenario = load_scenario("turtlebots", {key.replace("__", "."): keys[key] for key in keys})
         self.bases = SimulatedBases(self.scenario)
         self.computers = [
@@ -190,6 +193,7 @@ class DeployedFleet(ExitStack):
             if step := self.bases.advance(time.monotonic()):
                 self.steps.append(step)
             self._ticks += 1
+            self.tracks.append([complex(*body.pose.point) for body in self.bases.bodies])
             for base in self._topics:
                 base.sense(self._ticks, time.time())
             time.sleep(max(0, now + TICK_S - time.monotonic()))

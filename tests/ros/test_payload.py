@@ -29,7 +29,8 @@ loop.confirm_stops = lambda robots: None
 rclpy.init()
 node = FleetNode("agent", f"/payload_{sys.argv[2]}", {"state_file": sys.argv[1]})
 payload, robot, stops = PayloadInterface(node, loop.scenario, loop.robots[0]), loop.robots[0], []
-note = lambda text: text.data and stops.append(json.loads(text.data))
+places = []
+note = lambda text: text.data and stops.append(json.loads(text.data) | {"stood": places[-1] == places[-2]})
 node.create_subscription(String, "stop", note, latest())
 confirm = node.create_client(SetBool, "confirm")
 battery = node.create_publisher(BatteryState, "battery_state", 1)
@@ -37,6 +38,7 @@ battery = node.create_publisher(BatteryState, "battery_state", 1)
 def run(steps, percentage=None):
     for _ in range(steps):
         loop.turn()
+        places.append(robot.view.vertex)
         payload.after_step()
         if percentage is not None:
             battery.publish(BatteryState(percentage=percentage, present=True))
@@ -64,5 +66,6 @@ def test_payload_software_confirms_stops_and_a_battery_may_read_in_per_cent(tmp_
     assert done.returncode == 0, done.stderr
     answers, stops, low, orders_done = json.loads(done.stdout)
     assert answers == [False, True, True] and orders_done == 1 and (tmp_path / "orders.db").exists()
+    assert all(stop.pop("stood") for stop in stops)
     assert stops == [{"order": 1, "stop": 0, "place": "dock"}, {"order": 1, "stop": 1, "place": "0,1"}]
     assert low == [False, False, True, True, False]

@@ -30,6 +30,7 @@ def order_on_the_page(link):
         page.tap("#world", position={"x": box["width"] * (x + 0.5) / 10, "y": box["height"] * (y + 0.5) / 9})
         page.tap("#send")
         page.wait_for_selector("#orders tr:has-text('page ✓'):has-text('done')")
+        page.wait_for_timeout(2500)  # a step, in which the base rolls up to the place
         page.tap("#stop")
         page.wait_for_selector("#stopped:has-text('All robots have stopped')")
 
@@ -95,8 +96,8 @@ def deliver_four_orders(tmp_path):
     for order in orders:  # by the bases' true poses
         x, y = PLACES[order["stops"][0]]
         robot, place = int(order["robot"][-1]), complex(0.5 * x - 2.25, 2 - 0.5 * y)
-        gaps = [abs(complex(*step.scene.positions.reshape(-1, 2)[robot]) - place) for step in fleet.steps]
-        assert min(gaps) < 0.15
+        gap = min(abs(places[robot] - place) for places in fleet.tracks)
+        assert gap < 0.1, (order, gap)
     assert "Traceback" not in fleet.log and station.token not in fleet.log
     assert figures("report", *folders, "--out", tmp_path / "report.html")["orders_done"] == 4
 

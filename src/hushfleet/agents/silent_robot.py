@@ -29,7 +29,6 @@ def _actor(policy: Policy) -> Callable[[np.ndarray], np.ndarray]:
 class SilentRobot(Robot):
     def __init__(self, scenario: Scenario, index: int, world: World, policy: Policy | None) -> None:
         self._index = index
-        self._policy = policy.of_robot(index) if policy else None
         self._plans = uses_planner(scenario)
         self._view = task_type(scenario).view_type(scenario, world)
         if policy:
@@ -37,6 +36,7 @@ class SilentRobot(Robot):
         self._dtype, self._sensed = world.senses.dtype, math.prod(world.senses.shape)
         # Another library's network has learned from observations as `parallel_env` gives them.
         self._reads_raw = bool(policy and policy.algorithm == "exported" and not scenario.priors)
+        self._policy = policy and policy.of_robot(index).reading(0 if self._reads_raw else self._view.size)
         self._blueprint: Blueprint | None = None
         self._episode = -1
         self._began = 0

@@ -72,6 +72,10 @@ class SharedView:
         """From some robots' observations [batch, robots, entries] at a step of the episode."""
         return self.with_identities([self.encode(observations)], robots)
 
+    def completed(self, features: np.ndarray) -> np.ndarray:
+        """With the last inputs, which follow from the others. The first release had none of them."""
+        return features
+
     def with_identities(self, parts: list[np.ndarray], robots: slice) -> np.ndarray:
         identities = self._identities[robots]
         shape = (len(parts[0]), *identities.shape)

@@ -91,7 +91,7 @@ class QmixTrainer:
         _, agents, size = task.features().shape
         _require_room(task.features(), task.horizon or 1)
         if learning.start:  # a policy holds no mixer, so that is learned anew
-            agent = starting_policy(learning, self.algorithm, task.fit).layers
+            agent = starting_policy(learning, self.algorithm, task.fit).reading(size).layers
         elif learning.recurrent:
             agent = gru_layers(size, learning.hidden[0], task.action_count, random)
         else:
@@ -163,8 +163,19 @@ class QmixTrainer:
         return self._network.snapshot() | self._replay.snapshot("replay")
 
     def resume(self, arrays: Arrays) -> None:
+        arrays = self._with_all_inputs(arrays)
         self._network.resume(arrays)
         self._replay.resume(arrays, "replay", self._task.allowed().shape[-1])
+
+    def _with_all_inputs(self, arrays: Arrays) -> Arrays:
+        """A checkpoint of the first release may lack the last inputs. They start with no weight."""
+        _, inputs, width = self._network.layers[0][0].shape
+        stored = arrays["replay.0"].shape[-1]
+        if stored == inputs:
+            return arrays
+        rows = [stored * width] * ((inputs - stored) * width)
+        grown = {name: np.insert(arrays[name], rows, 0) for name in ("weights", "target", "mean", "square")}
+        return arrays | grown | {"replay.0": self._task.view.completed(arrays["replay.0"])}
 
 
 def _figures(task: Task, played: Episodes) -> dict[str, float]:

@@ -8,6 +8,7 @@ from hushfleet.learning.tasks import Task
 from hushfleet.worlds.spread import Spread, SpreadScenario
 
 LOOKAHEAD = (0, 1, 2, 4, 8)  # steps from now of the robot's own planned positions among its inputs
+NOBODY_NEAR, SHARPNESS = 3.0, 3.0  # the distance of a teammate that does not exist; one over a clear lead
 
 
 def _points(pairs: np.ndarray) -> np.ndarray:
@@ -19,7 +20,8 @@ class SpreadView(SharedView):
     """Own motion, landmarks, teammates and their seen flags. With a plan, priors stand in for the unseen.
 
     One lesson should serve every robot, so the lists start from the nearest. A robot that may not know where
-    its teammates are counts on from its own number instead, which tells robots apart without a word.
+    its teammates are counts on from its own number instead, which tells robots apart without a word. One
+    that sees them all also reads who is nearer to each landmark, whatever their order.
     """
 
     def __init__(self, scenario: SpreadScenario, world: Spread) -> None:
@@ -31,7 +33,8 @@ class SpreadView(SharedView):
         self._landmarks = (np.arange(agents)[:, None] + np.arange(agents)) % agents
         self._teammates = self._landmarks[:, 1:]
         self._slots = self._teammates - (self._teammates > self._landmarks[:, :1])
-        self.size = 6 * agents + 1 + (2 * (len(LOOKAHEAD) + 1) if scenario.priors else 0)
+        self._compares = scenario.sensing == "full"
+        self.size = 6 * agents + 1 + 2 * (len(LOOKAHEAD) + 1) * scenario.priors + 3 * agents * self._compares
 
     def __call__(
         self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None
@@ -52,7 +55,18 @@ class SpreadView(SharedView):
             order = worlds, rows, np.abs(teammates).argsort(kind="stable")
             teammates, seen = teammates[order], seen[order]
         listed = np.concatenate([points[..., :2], landmarks, teammates, *ahead], axis=-1)
-        return self.with_identities([np.ascontiguousarray(listed).view(np.float32), seen], robots)
+        return self.completed(
+            self.with_identities([np.ascontiguousarray(listed).view(np.float32), seen], robots)
+        )
+
+    def completed(self, features: np.ndarray) -> np.ndarray:
+        if not self._compares:
+            return features
+        agents = len(self._landmarks)
+        points = _points(features[..., 4 : 4 * agents + 2])
+        landmarks, teammates = points[..., :agents], points[..., None, agents:]
+        own, nearest = abs(landmarks), abs(landmarks[..., None] - teammates).min(axis=-1, initial=NOBODY_NEAR)
+        return np.concatenate([features, own, nearest, np.tanh(SHARPNESS * (nearest - own))], axis=-1)
 
 
 class SpreadTask(Task):

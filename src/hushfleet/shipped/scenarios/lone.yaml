@@ -16,7 +16,7 @@ sensing: 3
 slip: 0.02
 learning:
   algorithm: ppo
-  steps: 300000
+  steps: 750000
   worlds: 24
   hidden: [64, 32]
   gamma: 0.96
