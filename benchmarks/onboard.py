@@ -4,6 +4,7 @@ python benchmarks/onboard.py [--seconds 40] [--map MAP.yaml]    # as root, for n
 """
 
 import argparse
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -43,12 +44,15 @@ def main():
         for process, began in before.items():
             shares.append((cpu_s(process) - began) / options.seconds)
             print(f"{process.name()}: {shares[-1]:.1%}, {process.memory_info().rss / 1e6:.0f} MB resident")
+            own += (
+                int(re.search(r"Pss_Anon: +(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text())[1])
+                << 10
+            )
             # The other robots here share its libraries, so each file is counted in full, and once.
             for mapped in process.memory_maps():
-                if mapped.path.startswith("/"):
-                    shared[mapped.path] = max(shared.get(mapped.path, 0), mapped.rss - mapped.anonymous)
-                own += mapped.pss if not mapped.path.startswith("/") else mapped.anonymous
-        print(f"together: {sum(shares):.1%} of a core, {(own + sum(shared.values())) / 1e6:.0f} MB")
+                shared[mapped.path] = max(shared.get(mapped.path, 0), mapped.rss - mapped.anonymous)
+        print(f"together: {sum(shares):.1%} of a core, {own / 1e6:.0f} MB of data")
+        print(f"libraries' pages, which the kernel may drop: {sum(shared.values()) / 1e6:.0f} MB")
         print(f"{sum(step.utility for step in fleet.steps):g} goals in {len(fleet.steps)} steps")
 
 

@@ -7,6 +7,8 @@ from hushfleet.comms.effects import Use, require_effect
 from hushfleet.config.output_folder import SUMMARY, claim_folder, read_summary
 from hushfleet.config.scenario import Channel, Scenario
 from hushfleet.errors import RunError
+from hushfleet.robot.limits import base_of
+from hushfleet.robot.surroundings import warm_up
 from hushfleet.robot.world_adapter import make_adapter
 from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.sim.recorded_run import make_team
@@ -34,6 +36,7 @@ def prepare_robot(scenario: Scenario, out: Path | None) -> Path:
     require_effect(scenario, Use.ROBOT)
     require_nav2_frame(scenario)
     make_adapter(scenario)
+    warm_up(base_of(scenario))  # nodes that are forked then share these kernels
     LockstepLoop(scenario.model_copy(update={"perturbations": []})).turn()
     rehearse_orders(scenario)
     ensure_interfaces()

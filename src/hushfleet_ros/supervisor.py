@@ -1,5 +1,6 @@
 """Starting a node graph without `ros2 launch`, and leaving no process behind."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -52,6 +53,7 @@ def supervise(graph: list[Process], set_up: Callable[[Process], None]) -> None:
     """
     for spec in graph:
         process.node_type(spec.executable)
+    gc.freeze()  # a collection in a child would copy every page that holds an object
     fork = multiprocessing.get_context("fork")
     children: dict[BaseProcess, Process] = {}
 
