@@ -8,7 +8,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
-from warehouse import measure
+from radio import measure
 
 from hushfleet.config.loading import load_scenario, parse_assignments
 from hushfleet.resilience.intervals import mean_band
@@ -16,10 +16,11 @@ from hushfleet.resilience.intervals import mean_band
 ARMS = {
     "local": {"policy": "local"},
     "lone": {"policy": "lone"},
-    "lone-no-priors": {"policy": "lone-no-priors", "priors": False},
+    "lone-no-priors": {"policy": "lone-no-priors"},
     "default": {},
     "central": {},
 }
+FIGURES = ("goals", "collisions", "longest_wait")
 FIRST_SEED = 5000  # nothing was tuned on these
 
 
@@ -43,7 +44,7 @@ def main():
             keys |= ARMS[arm] | parse_assignments(options.set)
             runs = [
                 {"map": Path(place).stem, "arm": arm, "seed": seed}
-                | measure(arm, load_scenario("warehouse", keys | {"seed": seed}))
+                | measure(load_scenario("warehouse", keys | {"seed": seed}), arm == "central", FIGURES)
                 for seed in range(FIRST_SEED, FIRST_SEED + options.seeds)
             ]
             goals[arm] = np.array([run["goals"] for run in runs])

@@ -26,7 +26,7 @@ KEYS = ("map", "slip", "steps", "agents", "arm", "seed")
 FIGURES = ("goals", "bytes", "messages", "collisions", "air_share", "worst_duty", "steps_to_agree")
 
 
-def measure(scenario, central):
+def measure(scenario, central, names=FIGURES):
     steps = (
         CentralTeam(scenario).steps() if central else (turn.step for turn in LockstepLoop(scenario).turns())
     )
@@ -37,7 +37,7 @@ def measure(scenario, central):
     figures = metrics.figures() | {"goals": int(metrics.utility)}
     if scenario.channel.jamming:
         figures["steps_to_agree"] = [*apart[JAM_END:], False].index(False)
-    return {name: figures.get(name, 0) for name in FIGURES}
+    return {name: figures.get(name, 0) for name in names}
 
 
 class Runs:

@@ -101,17 +101,23 @@ def simulation_graph(
         return graph + _simulated_robots(scenario, folder, fleet)
     roles = _roles(scenario)
     lockstep = scenario.rate == 0
-    hosts = scenario.processes
-    if not hosts and scenario.agents * len(roles) > MAX_ROBOT_PROCESSES:
-        hosts = min(os.cpu_count() or 1, MAX_ROBOT_PROCESSES)
-    for host in range(min(hosts, scenario.agents)):
-        robots = list(range(host, scenario.agents, hosts))
-        graph.append(Process("robots", f"robots_{host}", fleet, common | {"robots": robots}, lockstep))
+    hosts = hosts_of(scenario)
+    for host in range(hosts):
+        own = {"robots": list(range(host, scenario.agents, hosts)), "recorded": record}
+        graph.append(Process("robots", f"robots_{host}", fleet, common | own, lockstep))
     for index, robot in enumerate([] if hosts else robot_names(scenario)):
         graph += [
             Process(role, role, f"{fleet}/{robot}", common | {"robot": index}, lockstep) for role in roles
         ]
     return graph
+
+
+def hosts_of(scenario: Scenario) -> int:
+    """How many processes the robots' nodes are packed into; 0 if each has its own."""
+    hosts = scenario.processes
+    if not hosts and scenario.agents * len(_roles(scenario)) > MAX_ROBOT_PROCESSES:
+        hosts = min(os.cpu_count() or 1, MAX_ROBOT_PROCESSES)
+    return 0 if scenario.base else min(hosts, scenario.agents)
 
 
 def robot_graph(

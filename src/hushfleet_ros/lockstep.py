@@ -13,6 +13,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 EXECUTOR_S = 0.001
+MANY_TOPICS, GATHER_S_A_TOPIC = 64, 1e-5
 # Messages get this many times the CPU time of the executor's turn, which is long in a large fleet.
 MESSAGES_FACTOR, LEAST_MESSAGES_S, MOST_MESSAGES_S = 20, 0.04, 0.4
 
@@ -26,6 +27,8 @@ def spin_in_lockstep(executor: Executor, nodes: Sequence[Node], done: Callable[[
     waiting = rclpy_implementation.WaitSet(len(handles), 0, 0, 0, 0, 0, executor.context.handle)
 
     def take_messages(timeout_s: float) -> None:
+        if len(handles) > MANY_TOPICS:  # a wait costs as much for one message as for all, so let some gather
+            time.sleep(GATHER_S_A_TOPIC * len(handles))
         waiting.clear_entities()
         for handle in handles:
             waiting.add_subscription(handle)

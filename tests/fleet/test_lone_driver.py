@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from hushfleet.config.loading import load_scenario
-from hushfleet.errors import InputError
 from hushfleet.fleet.local.drivers import LocalDrivers
 from hushfleet.learning import training
 from hushfleet.learning.policy import load_policy
@@ -88,7 +87,7 @@ def test_two_whole_robots_swap_ends_by_a_passing_place():
     assert sum(step.utility for step in played(**keys, policy="local", steps=60)) >= 4
 
 
-@pytest.mark.parametrize("keys", [{}, {"policy": "local"}, {"priors": False}])
+@pytest.mark.parametrize("keys", [{}, {"policy": "local"}, {"policy": "lone"}])
 def test_whole_robots_work_round_a_dead_one(keys):
     dead = [{"kind": "breakdown", "robot": 0, "step": 5}]
     floor = {"map": load_scenario("lone").map, "agents": 6, "slip": 0.05}
@@ -107,9 +106,18 @@ def test_the_shipped_network_beats_the_rules_on_floors_that_it_has_not_seen():
     assert goals["lone"] > goals[None]
 
 
-def test_a_network_is_refused_with_other_priors_than_it_was_trained_with():
-    with pytest.raises(InputError, match="policy: lone was trained with priors = True"):
-        played(policy="lone", priors=False, steps=1)
+def test_where_news_is_too_slow_for_crowded_single_lanes_a_radio_does_no_harm():
+    shelves = "." + "########." * 3 + "\n"
+    floor = shelves.join(["." * 28 + "\n"] * 6)
+    closures = [{"kind": "closures", "rate": 0.05, "duration": 100}]
+    goals = {"slow": 0, "silent": 0}
+    for name, keys in (("slow", {"channel.delay": 4}), ("silent", {"protocol": "none"})):
+        for seed in range(3):
+            common = {"map": floor, "agents": 22, "steps": 300, "seed": seed, "perturbations": closures}
+            steps = [turn.step for turn in LockstepLoop(load_scenario("warehouse", common | keys)).turns()]
+            assert not any(step.collisions for step in steps)
+            goals[name] += sum(step.utility for step in steps)
+    assert goals["slow"] > 0.9 * goals["silent"]
 
 
 def test_a_resumed_training_gives_the_same_network_and_robots_drive_by_it(tmp_path):

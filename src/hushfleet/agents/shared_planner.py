@@ -20,13 +20,20 @@ class SharedPlanner(Planner):
         self._planned: dict[tuple, Blueprint] = {}
         self._last: tuple[Knowledge, Blueprint] | None = None
 
+    def knows(self, knowledge: Knowledge) -> bool:
+        return bool(self._last and self._last[0] is knowledge) or _key(knowledge) in self._planned
+
     def plan(self, knowledge: Knowledge) -> Blueprint:
         if self._last and self._last[0] is knowledge:
             return self._last[1]
-        numbers = (getattr(knowledge, member.name) for member in fields(knowledge))
-        key = (*filter(np.isscalar, numbers), *(array.tobytes() for array in arrays_of(knowledge)))
+        key = _key(knowledge)
         self._planned[key] = blueprint = self._planned.pop(key, None) or self._planner.plan(knowledge)
         if len(self._planned) > KEPT:
             del self._planned[next(iter(self._planned))]
         self._last = knowledge, blueprint
         return blueprint
+
+
+def _key(knowledge: Knowledge) -> tuple:
+    numbers = (getattr(knowledge, member.name) for member in fields(knowledge))
+    return *filter(np.isscalar, numbers), *(array.tobytes() for array in arrays_of(knowledge))

@@ -103,8 +103,8 @@ RULES = (
     Rule(
         Use.RUN | Use.ROBOT,
         "priors",
-        lambda s: _in_warehouse(s) and s.policy in ("local", "random", "warehouse"),
-        "this `policy` has no form without them",
+        lambda s: _in_warehouse(s) and s.learning.algorithm != "ppo",
+        "in the warehouse, `policy` decides whether robots read them",
     ),
     Rule(
         TEAM,

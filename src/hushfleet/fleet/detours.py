@@ -3,6 +3,8 @@
 from functools import lru_cache
 from itertools import islice, permutations
 
+import numpy as np
+
 from hushfleet.fleet.checkpoints import LEAST_LEAD, Checkpoints
 from hushfleet.fleet.policies import Situation
 from hushfleet.maps import NO_VERTEX
@@ -12,6 +14,8 @@ SHORT_BYPASS = 4  # moves, between two neighbours of a vertex
 WAIT_IN_THE_OPEN = 3  # steps
 WAIT_IN_A_LANE = 12  # turning back there means driving against the traffic
 LONGEST_WAIT = 24  # after which blueprints have failed to help
+SLOW_LEAD = 5  # steps from a report to its blueprint
+MOST_QUEUED = 0.22  # robots in single lanes to a vertex of the floor, times that lead
 
 
 @lru_cache(maxsize=2**16)
@@ -19,6 +23,18 @@ def is_narrow(floor: Floor, vertex: int) -> bool:
     """Whether the way round a vertex is long."""
     route, exits = Pathfinder(floor).route, [each for each in floor.exits[vertex] if each != NO_VERTEX]
     return not all(0 < len(route(a, b, {vertex})) <= SHORT_BYPASS + 1 for a, b in permutations(exits, 2))
+
+
+@lru_cache(maxsize=8)
+def _single_lane_share(floor: Floor) -> float:
+    exits = (floor.roadmap.neighbours != NO_VERTEX).sum(axis=1)
+    return float(np.mean(exits <= 2))
+
+
+def news_is_too_slow(checkpoints: Checkpoints, floor: Floor, robots: int) -> bool:
+    """In crowded single lanes, a queue then forms faster than blueprints clear it."""
+    crowding = robots * _single_lane_share(floor) / len(floor.roadmap)
+    return checkpoints.lead >= SLOW_LEAD and checkpoints.lead * crowding > MOST_QUEUED
 
 
 def replan_comes_soon(situation: Situation, checkpoints: Checkpoints, floor: Floor) -> bool:

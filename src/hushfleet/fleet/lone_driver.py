@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hushfleet.fleet.goals import Goals
-from hushfleet.fleet.local.drivers import LocalDrivers, fit_of
+from hushfleet.fleet.local.drivers import FIT, LocalDrivers
 from hushfleet.fleet.local.memory import OWN, Sight
 from hushfleet.fleet.policies import Situation
 from hushfleet.fleet.right_of_way import may_go
@@ -15,18 +15,18 @@ from hushfleet.messages.records import View
 from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
-SHIPPED = {True: "lone", False: "lone-no-priors"}  # by `priors`
+DEFAULT = "lone-no-priors"  # `lone` does no better for having them
 
 
 def lone_network(scenario: WarehouseScenario) -> Policy | None:
     """The network for driving alone, if `policy` has one."""
     if scenario.policy in ("local", "random"):
         return None
-    name = SHIPPED[scenario.priors] if scenario.policy == "blueprint" else scenario.policy
+    name = DEFAULT if scenario.policy == "blueprint" else scenario.policy
     network = load_policy(name)
     if network.algorithm != "ppo":
         return None
-    network.require_fit(fit_of(scenario), name)
+    network.require_fit(FIT, name)
     return network
 
 
@@ -42,20 +42,26 @@ class LoneDriver:
             random,
         )
         network, rules = lone_network(scenario), scenario.policy == "local"
-        self._takes_over = rules or network is not None
+        self.takes_over = rules or network is not None
         self._always = rules or (scenario.protocol == "none" and scenario.policy != "blueprint")
         # The shipped network has learned among robots that read signals and follow each other.
         suited = scenario.policy != "blueprint" or (floor.following and scenario.base is None)
         self._network = network if suited else None
         self._last_step = -2
+        self._obstacles: set[int] = set()
 
-    def drive(self, situation: Situation, obstacles: set[int]) -> int | None:
-        """The world's action, or None to leave this step to the route follower."""
-        if not (self._takes_over and (self._always or situation.plan is None)):
+    def drive(self, situation: Situation, obstacles: set[int], by_choice: bool = False) -> int | None:
+        """The world's action, or None to leave this step to the route follower.
+
+        A robot that drives alone `by_choice` still hears of obstacles.
+        """
+        if not (self.takes_over and (self._always or by_choice or situation.plan is None)):
             return None
         if situation.step != self._last_step + 1:
             self._drivers.resume(situation.step, obstacles)
-        self._last_step = situation.step
+        elif by_choice and obstacles != self._obstacles:
+            self._drivers.hear(obstacles - self._obstacles, self._obstacles - obstacles)
+        self._last_step, self._obstacles = situation.step, obstacles
         option = self._drivers.choose(self._sight(situation.view), self._network).item()
         go, signal = divmod(option, self._floor.actions.signals)
         return self._floor.actions.code(bool(go), signal)

@@ -25,11 +25,11 @@ class Reporter:
         self._by_clock = scenario.protocol != "surprise"
         self._most_items = len(floor.roadmap) if scenario.protocol == "full" else scenario.channel.bandwidth
 
-    def facts(self, situation: Situation, checkpoint: int, agreed: bool) -> list[Fact]:
-        """`agreed` is whether teammates are thought to have the same blueprint."""
+    def facts(self, situation: Situation, checkpoint: int, agreed: bool, followed: bool) -> list[Fact]:
+        """Whether teammates are thought to have `agreed` on the blueprint, and whether it is `followed`."""
         must = self._by_clock or 0 < self._sync.common.roll_at <= checkpoint
         cells, urgent = self._changed_cells(situation, checkpoint)
-        in_place = self._is_in_place(situation, checkpoint)
+        in_place = not followed or self._is_in_place(situation, checkpoint)
         if not (must or urgent or not (in_place or self._may_stay_silent(situation, checkpoint))):
             return []
         facts = [Fact(Kind.CELL, vertex, (steps,)) for vertex, steps in cells.items()]

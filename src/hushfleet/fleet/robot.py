@@ -6,7 +6,7 @@ from hushfleet.agents.roles import Decision, Robot
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.fleet.cut_off_goals import CutOffGoals
-from hushfleet.fleet.detours import replan_comes_soon
+from hushfleet.fleet.detours import news_is_too_slow, replan_comes_soon
 from hushfleet.fleet.goals import Goals, GoalSource
 from hushfleet.fleet.lone_driver import LoneDriver
 from hushfleet.fleet.obstacle_memory import ObstacleMemory
@@ -128,7 +128,7 @@ class WarehouseRobot(Robot):
             self.follower.leave_blueprint()
             return self._floor.actions.give_up
         situation = self.situation()
-        if (action := self._lone.drive(situation, obstacles)) is not None:
+        if (action := self._lone.drive(situation, obstacles, self._leaves_blueprints())) is not None:
             self.follower.leave_blueprint()
             return action
         manoeuvre = self.policy(situation, self._random)
@@ -139,6 +139,11 @@ class WarehouseRobot(Robot):
         ):
             manoeuvre = Manoeuvre.FOLLOW
         return self.follower.drive(self.step, self.view, obstacles, manoeuvre)
+
+    def _leaves_blueprints(self) -> bool:
+        """All robots decide this alike, from the pace that they have agreed on."""
+        sync, robots = self.plan_sync, self._scenario.agents
+        return self._lone.takes_over and news_is_too_slow(sync.checkpoints, self._floor, robots)
 
     def _replans_soon(self, situation: Situation) -> bool:
         in_touch = not self._silent and self.member.state in (State.SYNCED, State.BEHIND)
@@ -177,4 +182,6 @@ class WarehouseRobot(Robot):
         if (checkpoint := self.member.reports_for()) is None or self._wheels.is_stuck:
             return self.member.speak()
         agreed = self.member.state is State.SYNCED
-        return self.member.speak(self._reporter.facts(self.situation(), checkpoint, agreed))
+        # Orders go to the nearest robot, so with them its place matters however it drives.
+        followed = self._scenario.has_orders or not self._leaves_blueprints()
+        return self.member.speak(self._reporter.facts(self.situation(), checkpoint, agreed, followed))

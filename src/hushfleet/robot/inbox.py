@@ -1,5 +1,7 @@
 """What stands between the air and a robot. Anyone can publish on the radio's topic, so nothing is trusted."""
 
+from functools import lru_cache
+
 import numpy as np
 from rosbags.serde import SerdeError
 
@@ -16,14 +18,38 @@ MOST_GROWTH = 32  # from a payload to its CDR, where a bit may take four bytes
 MOST_AHEAD = 2  # steps
 
 
+class Screen:
+    """Decodes broadcasts that this scenario's robots could have sent. Inboxes in one process may share it."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.codec, self._members = PayloadCodec(scenario), scenario.members
+        self.sound = lru_cache(maxsize=1)(self._sound)
+
+    def _sound(self, data: bytes) -> Broadcast | str:
+        """The broadcast, or its fault."""
+        if len(data) > FRAMING_BYTES + MOST_GROWTH * self.codec.most_bytes:
+            return "oversized"
+        try:
+            broadcast = decode(data, Broadcast)
+            if broadcast.sender >= self._members:
+                return "foreign"
+            self.codec.encode(broadcast)
+        except SerdeError, ValueError:
+            return "malformed"
+        return broadcast
+
+
 class Inbox:
     """Holds each teammate's first sound broadcast of a step until the robot is to hear it."""
 
-    def __init__(self, scenario: Scenario, robot: int, simulated: bool = False) -> None:
+    def __init__(
+        self, scenario: Scenario, robot: int, simulated: bool = False, screen: Screen | None = None
+    ) -> None:
         """With `simulated`, `due` also applies the scenario's `channel`."""
         self.dropped = dict.fromkeys(FAULTS, 0)
         self._robot, self._robots = robot, scenario.members
-        self._codec = PayloadCodec(scenario)
+        self._screen = screen or Screen(scenario)
+        self._codec = self._screen.codec
         self._most_behind = STEPS_LATE if scenario.base and not simulated else longest_flight(scenario)
         # A paced simulator announces broadcasts to a robot that was held up, however far it has run on.
         self._most_ahead = scenario.steps if scenario.rate else MOST_AHEAD
@@ -47,7 +73,7 @@ class Inbox:
 
     def announced(self, step: int, keys: list[tuple[int, int]]) -> list[Broadcast] | None:
         """The broadcasts of these steps and senders, once all are here, for a robot about to take a step."""
-        if not all(key in self._held for key in keys):
+        if not all(map(self._held.__contains__, keys)):
             return None
         heard = [self._held[key] for key in keys]
         self._step = step
@@ -75,21 +101,11 @@ class Inbox:
         return sizes
 
     def _admit(self, data: bytes) -> str:
-        if len(data) > FRAMING_BYTES + MOST_GROWTH * self._codec.most_bytes:
-            return "oversized"
-        try:
-            broadcast = decode(data, Broadcast)
-        except SerdeError:
-            return "malformed"
+        if isinstance(broadcast := self._screen.sound(data), str):
+            return broadcast
         key = step, sender = broadcast.step, broadcast.sender
-        if sender == self._robot and encode(broadcast) in self._said:
-            return ""
-        if sender == self._robot or sender >= self._robots:
-            return "foreign"
-        try:
-            self._codec.encode(broadcast)
-        except ValueError:
-            return "malformed"
+        if sender == self._robot:
+            return "" if encode(broadcast) in self._said else "foreign"
         if not -self._most_behind <= step - self._step <= self._most_ahead or key in self._held:
             return "stale"
         self._held[key] = broadcast

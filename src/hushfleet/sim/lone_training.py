@@ -4,7 +4,7 @@ import numpy as np
 
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.fleet.local.drivers import LocalDrivers, fit_of
+from hushfleet.fleet.local.drivers import FIT, LocalDrivers
 from hushfleet.fleet.local.features import FEATURE_COUNT
 from hushfleet.learning import ppo
 from hushfleet.learning.acting import schedules, softmax
@@ -40,14 +40,15 @@ class PpoTrainer:
         keys = {"episode_steps": self._steps + 2, "perturbations": [], "orders": None}
         self._scenario, self._random = scenario.model_copy(update=keys), random
         self._learning = learning = scenario.learning
+        self._fit = FIT | {"priors": scenario.priors}
         if learning.start:
-            layers = starting_policy(learning, self.algorithm, fit_of(scenario)).layers
+            layers = starting_policy(learning, self.algorithm, self._fit).layers
         else:
             layers = initial_layers([FEATURE_COUNT, *learning.hidden, 2], 1, random)
         self._network = Trainable(layers, open_device(learning.device))
 
     def policy(self) -> Policy:
-        return Policy(self.algorithm, self._network.arrays(), fit_of(self._scenario))
+        return Policy(self.algorithm, self._network.arrays(), self._fit)
 
     def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
         """Play one episode in each world, then learn. Returns the new step count, and figures for the log."""
@@ -82,7 +83,7 @@ class PpoTrainer:
         rewards, values, errors = np.zeros((3, len(robots), self._steps + 1), np.float32)
         for step in range(self._steps + 1):
             sight = rollout.look()
-            options = drivers.offer(sight)
+            options = drivers.offer(sight, scenario.priors)
             scores, worths = scores_and_values(layers, options)
             chances = softmax(scores)
             values[:, step] = (chances * worths).sum(axis=1)

@@ -7,7 +7,7 @@ from hushfleet.agents.agent import Agent
 from hushfleet.agents.roles import make_robot, uses_planner
 from hushfleet.fleet.orders.robot import OrderRobot
 from hushfleet.messages import topics
-from hushfleet.messages.belief import Belief, Knowledge
+from hushfleet.messages.belief import Belief, Blueprint, Knowledge
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Action, Observation
@@ -16,16 +16,21 @@ from hushfleet.robot import topics as base_topics
 from hushfleet.robot.inbox import Inbox
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 from hushfleet_ros import onboard
-from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.fleet_node import FleetNode, latest
+from hushfleet_ros.nodes.planner import PlannerNode
 from hushfleet_ros.payload_interface import PayloadInterface
+from hushfleet_ros.radio_topic import RadioTopic
 
 HEARTBEAT_S = 0.08
-RECENT_BROADCASTS = 4
 
 
 class AgentNode(FleetNode):
-    def __init__(self, **placement: Any) -> None:
+    def __init__(
+        self, radio: RadioTopic | None = None, planner: PlannerNode | None = None, **placement: Any
+    ) -> None:
+        """A node that is packed with others is handed their radio topic, and calls its planner directly."""
         super().__init__("agent", **placement)
+        self._planner = planner
         scenario = self.scenario()
         self._index = self.robot_index(scenario)
         self._robot = make_robot(scenario, self._index)
@@ -43,20 +48,16 @@ class AgentNode(FleetNode):
         self._actions = self.advertise(Action, topics.ACTION, latest())
         self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
         if scenario.protocol != "none":
-            radio = self.fleet_topic(topics.RADIO)
+            self._radio = radio or RadioTopic(self, scenario, self.fleet_topic(topics.RADIO))
+            self._radio.listeners.append(self._on_broadcast)
             simulated = self._on_base and self.setting(
                 "simulated_radio", False, "For simulation: apply the scenario's loss, delay and jamming"
             )
-            self._inbox = Inbox(scenario, self._index, simulated)
-            kept = RECENT_BROADCASTS if self._on_base else scenario.channel.delay + 2 * RECORDER_LAG
-            self._radio = self.advertise(Broadcast, radio, latest(kept))
-            if self._on_base:  # only what its own radio node has taken off the link
-                self.listen_raw(Broadcast, base_topics.HEARD, self._on_broadcast, onboard.BROADCASTS)
-            else:
-                self.listen_raw(Broadcast, radio, self._on_broadcast, EVERYTHING)
+            self._inbox = Inbox(scenario, self._index, simulated, self._radio.screen)
         if uses_planner(scenario):
             self._knowledge = self.advertise(Knowledge, topics.KNOWLEDGE, latest())
-            self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())
+            if not planner:
+                self.listen(Belief, topics.BLUEPRINT, self._on_belief, latest())
         if self._on_base:
             # It beats on the thread that decides, so the safety node notices a policy that hangs.
             heart = self.advertise(ros_messages.Empty, base_topics.HEARTBEAT, onboard.NEWEST)
@@ -114,9 +115,14 @@ class AgentNode(FleetNode):
         if self._agent.observe(seen, heard):
             self._act()
 
-    def _ask(self, knowledge: Knowledge) -> None:
+    def _ask(self, knowledge: Knowledge) -> Blueprint | None:
+        if self._planner:
+            if self._knowledge.get_subscription_count():
+                self._knowledge.publish(encode(knowledge))
+            return self._planner.plan(knowledge)
         self._asked = encode(knowledge)
         self._knowledge.publish(self._asked)
+        return None
 
     def _act(self) -> None:
         action, broadcast = self._agent.act()

@@ -15,6 +15,7 @@ from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
 from hushfleet.messages.records import Step, senders_in
 from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
+from hushfleet_ros.graph import hosts_of
 
 
 class RecorderNode(FleetNode):
@@ -36,7 +37,7 @@ class RecorderNode(FleetNode):
         ]
         if scenario.protocol != "none":
             radio = self.listen(Broadcast, topics.RADIO, self._on_broadcast, EVERYTHING)
-            self._expected.append((radio, scenario.members))
+            self._expected.append((radio, (hosts_of(scenario) or scenario.agents) + scenario.has_orders))
         for index, robot in enumerate(robots if uses_planner(scenario) else []):
             write = partial(self._bag.write_belief, index)
             self._expected.append((self.listen(Belief, f"{robot}/{topics.BLUEPRINT}", write, EVERYTHING), 1))

@@ -1,7 +1,7 @@
 """A batch of robots that drive alone. No robot reads another's row of anything."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from hushfleet.maps import NO_VERTEX
 from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
+FIT = {"world": "warehouse", "features": FEATURE_COUNT}  # what a network must have been trained with
+
 
 class Minds(NamedTuple):
     """A row of each `Mind`'s arrays for each robot, and what they share."""
@@ -42,11 +44,6 @@ class Minds(NamedTuple):
     signals: np.ndarray  # this and the rest are room for one robot at a time
     lane_costs: np.ndarray
     tree: Tree
-
-
-def fit_of(scenario: WarehouseScenario) -> dict[str, Any]:
-    """What a network must have been trained with."""
-    return {"world": "warehouse", "features": FEATURE_COUNT, "priors": scenario.priors}
 
 
 class LocalDrivers:
@@ -78,31 +75,37 @@ class LocalDrivers:
         )
         self._features = np.zeros((self.minds.prices.size, FEATURE_COUNT), np.float32)
         self._offered = np.zeros(self.minds.prices.size, np.int64)
-        self._priors = scenario.priors
 
     def resume(self, step: int, obstacles: Collection[int]) -> None:
         """Take over at this step from another way of driving, which knew of these obstacles."""
+        states = self.minds.states
+        states["step"], states["vertex"], states["goal"] = step, NO_VERTEX, NO_VERTEX
+        self.hear(obstacles, ())
+
+    def hear(self, closed: Collection[int], opened: Collection[int]) -> None:
         states, places = self.minds.states, self.minds.places
-        states["step"], states["costs_until"], states["moves_until"] = step, 0, 0
-        states["vertex"] = states["goal"] = NO_VERTEX
-        places["closed_since"][:, list(obstacles)] = step + 1
-        places["closed_until"][:, list(obstacles)] = step + 1 + self.minds.memory
+        states["costs_until"] = states["moves_until"] = 0
+        places["closed_since"][:, list(closed)] = states["step"][:, None] + 1
+        places["closed_until"][:, list(closed)] = states["step"][:, None] + 1 + self.minds.memory
+        places["closed_since"][:, list(opened)] = places["closed_until"][:, list(opened)] = 0
 
     def choose(self, sight: Sight, network: Policy | None = None) -> np.ndarray:
         """Each robot's option, by the network or else the rules. Call this or `offer` once in each step."""
         if network:
-            return scores_and_values(network.layers, self.offer(sight))[0].argmax(axis=1)
+            return scores_and_values(network.layers, self.offer(sight, network.fit["priors"]))[0].argmax(
+                axis=1
+            )
         _think(self.conventions, self.minds, sight, self._features[:0].view(FEATURES)[:, 0], self._offered)
         return self.minds.prices.argmin(axis=1)
 
-    def offer(self, sight: Sight) -> Options:
+    def offer(self, sight: Sight, priors: bool) -> Options:
         """The options for a network to choose from. Where the rules decide, a robot has only theirs."""
         count = _think(
             self.conventions, self.minds, sight, self._features.view(FEATURES)[:, 0], self._offered
         )
         features = self._features[:count].copy()
         self._features[:count] = 0
-        if not self._priors:
+        if not priors:
             features[:, FIRST_PRIOR:] = 0
         return Options(features, self._offered[:count].copy(), self.minds.prices.shape)
 
