@@ -79,8 +79,8 @@ def main() -> None:
         print(f"QMIX, GRU, the learner alone: {gru_updates():.1f} updates/s")
         if options.epymarl:
             print("EPyMARL:", peer(sys.executable, "epymarl", options.epymarl))
-        for steps in (500_000, 4_000_000):
-            results = "; ".join(quality(steps, seed) for seed in range(3))
+        for steps in (500_000, 3_000_000):
+            results = "; ".join(quality(steps, seed) for seed in (3, 4, 5))
             print(f"QMIX, full sensing, {steps:,} steps, three seeds: {results}", flush=True)
         if options.jaxmarl:
             print("JaxMARL:", peer(options.jax_python, "jaxmarl", options.jaxmarl))

@@ -16,6 +16,8 @@ CASES = [
     ("taxi", NARROW | {"protocol": "emergent-self"}),
     ("spread", NARROW),
     ("spread", NARROW | {"learning.recurrent": True}),
+    ("spread", NARROW | {"sensing": "full", "priors": False}),
+    ("lone", NARROW),
     ("harvest-small", {}),
     ("cleanup-small", {"protocol": "influence"}),
 ]

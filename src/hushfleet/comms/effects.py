@@ -112,6 +112,7 @@ RULES = (
         lambda s: not s.priors and s.policy != "blueprint",
         "without `priors`, nothing reads the blueprint",
     ),
+    Rule(TEAM, "prior_parts", lambda s: not s.priors, "`priors` is false"),
     Rule(
         Use.RUN | Use.ROBOT,
         "learning.online",
@@ -186,7 +187,7 @@ RULES = (
 KEYWORD_RULES = (
     Rule(
         Use.ENV,
-        "protocol channel policy priors frozen_priors period planning_work memory"
+        "protocol channel policy priors frozen_priors prior_parts period planning_work memory"
         " learning rate processes base",
         lambda s: True,
         "an environment is the world alone, and this key is for `hushfleet run` or `hushfleet train`",

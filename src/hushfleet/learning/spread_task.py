@@ -30,6 +30,7 @@ class SpreadView(SharedView):
         self._steps = scenario.episode_steps
         informed = scenario.sensing == "full" or (scenario.priors and not scenario.frozen_priors)
         self.fit["nearest_first"] = informed
+        self.fit["prior_parts"] = None if scenario.prior_parts == "both" else scenario.prior_parts
         self._landmarks = (np.arange(agents)[:, None] + np.arange(agents)) % agents
         self._teammates = self._landmarks[:, 1:]
         self._slots = self._teammates - (self._teammates > self._landmarks[:, :1])
@@ -46,9 +47,13 @@ class SpreadView(SharedView):
         seen, ahead = teammates != 0, []
         if plan is not None:
             planned = _points(plan)[..., 0]
-            teammates = np.where(seen, teammates, planned[:, step][:, self._teammates[robots]] - own)
+            if self.fit.get("prior_parts") != "own":
+                teammates = np.where(seen, teammates, planned[:, step][:, self._teammates[robots]] - own)
             times = [min(step + later, self._steps) for later in (*LOOKAHEAD, self._steps)]
-            ahead = [planned[:, times, robots].swapaxes(1, 2) - own]
+            ahead = [
+                (planned[:, times, robots].swapaxes(1, 2) - own)
+                * (self.fit.get("prior_parts") != "teammates")
+            ]
         if self.fit["nearest_first"]:
             worlds = np.arange(len(points))[:, None, None]
             landmarks = landmarks[worlds, rows, np.abs(landmarks).argsort(kind="stable")]

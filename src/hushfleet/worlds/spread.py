@@ -22,12 +22,13 @@ With default keys this is mpe2's `simple_spread_v4`: same seed, same episode.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from hushfleet.config.scenario import Scenario
+from hushfleet.config.settings import Word
 from hushfleet.kernels import bare_kernel, inline_kernel
 from hushfleet.maps import Grid, Roadmap
 from hushfleet.messages.records import Item, Scene
@@ -69,6 +70,7 @@ class SpreadScenario(Scenario):
     action_noise: float = Field(0.0, ge=0, le=10)
     end_when_covered: bool = False
     frozen_priors: bool = False  # a control: the blueprint leaves everyone at the start
+    prior_parts: Annotated[Literal["both", "teammates", "own"], Word] = "both"  # whose plans a policy reads
     # Discs [x, y, radius], in metres.
     obstacles: list[tuple[float, float, Annotated[float, Field(gt=0)]]] = Field([], max_length=1000)
 

@@ -11,11 +11,11 @@ learning:
   worlds: 128
   hidden: [64, 64]
   gamma: 0.9
-  td_lambda: 0.3
-  rate: 0.005
+  td_lambda: 0.6
+  rate: 0.0025
   target_rate: 0.2
   reward_scale: 0.3
-  exploration: 0.02
+  exploration: 0.05
   batch: 400
   replay: 25000
   reuse: 2
