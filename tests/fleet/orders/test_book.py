@@ -27,7 +27,7 @@ def any_entry(random):
     stops = [
         Stop(random.randrange(500), random.choice([None, 0, 3, 1440])) for _ in range(random.randint(1, 8))
     ]
-    order = EntryId(random.choice(AUTHORS), random.choice([0, 300, 2**40]))
+    order = EntryId(random.choice(AUTHORS), random.choice([200, 300, 2**40]))
     return random.choice(
         [
             Order(tuple(stops), random.randrange(10), random.choice([None, 0, 3])),
@@ -74,6 +74,15 @@ def test_a_member_relays_what_an_absent_author_wrote():
     robot.agree(station.book)
     notes = [(robot.agree(OrderBook()), robot.note(turn=1))[1] for _ in range(5)]
     assert not notes[0] and CODEC.decode_book(notes[-1]) == station.book
+
+
+def test_a_robot_that_hears_only_that_its_report_is_gone_does_not_take_the_order_again():
+    station, robot = (Replica(MemoryStore(), author, CODEC) for author in AUTHORS[:2])
+    order = station.write(Order((Stop(3, 0),)))
+    robot.agree(station.book)
+    robot.write(Progress(order, 1))
+    robot.agree(OrderBook({AUTHORS[1]: 1}))
+    assert not robot.book.entries
 
 
 @given(st.binary(max_size=60))

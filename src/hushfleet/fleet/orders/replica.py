@@ -4,7 +4,7 @@ from typing import Protocol
 
 from hushfleet.fleet.orders.book import OrderBook, Update
 from hushfleet.fleet.orders.codec import BookCodec
-from hushfleet.fleet.orders.entries import Entry, EntryId
+from hushfleet.fleet.orders.entries import Entry, EntryId, Progress
 
 MOST_NOTE_BYTES = 200
 RELAY_CHECKPOINTS = 3  # how long an author has to speak for itself
@@ -62,6 +62,9 @@ class Replica:
         """Call at each checkpoint."""
         self._agreed = agreed
         if (book := self.book.merged(agreed)) is not self.book:
+            if closed := _closed_orders(self.book, book):
+                book = book.without(closed)
+                self._removed_by_me.update(closed)
             self._store.save(book)
         if self._removed_by_me:
             self._removed_by_me &= agreed.entries.keys()
@@ -83,6 +86,13 @@ class Replica:
     def _others_news(self) -> bool:
         update = self.book.since(self._agreed)
         return bool(update.spans.keys() - {self._author} or update.removed - self._removed_by_me)
+
+
+def _closed_orders(before: OrderBook, after: OrderBook) -> list[EntryId]:
+    """The station removes a report only with its order, but news of the one may come ahead of the other."""
+    gone = (before.entries[id] for id in before.entries.keys() - after.entries)
+    reports = (entry for entry in gone if isinstance(entry, Progress) and (entry.served or entry.failure))
+    return [report.order for report in reports if report.order in after.entries]
 
 
 def _shortened(update: Update, most: int) -> Update:
