@@ -31,7 +31,6 @@ _PROTOCOLS = {
     "influence": "Robots broadcast symbols that they learned for the reward and for swaying listeners.",
     "emergent-self": "Robots broadcast symbols that they learned for lowering their own confusion.",
     "emergent-group": "Robots broadcast symbols that they learned for lowering the team's confusion.",
-    "noise": "Robots broadcast symbols that mean nothing.",
 }
 
 
