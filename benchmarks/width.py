@@ -19,6 +19,7 @@ from hushfleet import shipped
 from hushfleet.config.registry import WORLDS
 
 HUSHFLEET = str(Path(sys.executable).with_name("hushfleet"))
+FLOOR = "\n".join("." * 150 if y % 4 < 2 else ("..." + "#" * 7) * 15 for y in range(102))
 SEED = 4242
 Case = tuple[str, list[str], list[str]]  # a label, and the command at each size
 
@@ -46,8 +47,7 @@ def crowds() -> dict[str, str]:
 
 
 def runs() -> Iterator[Case]:
-    rows = ["." * 150 if y % 4 < 2 else ("..." + "#" * 7) * 15 for y in range(102)]
-    Path("floor.txt").write_text("\n".join(rows))
+    Path("floor.txt").write_text(FLOOR)
     for world, crowd in crowds().items():
         for way in ("--no-ros", "ROS"):
             words = [HUSHFLEET, "run", world, *([way] if way != "ROS" else [])]
@@ -61,13 +61,36 @@ def runs() -> Iterator[Case]:
         yield "`report` on that", *([HUSHFLEET, "report", f"{world}ROS{size}"] for size in range(2))
 
 
+def fleets() -> Iterator[Case]:
+    Path("floor.txt").write_text(FLOOR)
+    run = [HUSHFLEET, "run", "--no-ros"]
+    orders = ("", "agents=80 orders.rate=1.5")
+    yield (
+        "`run deliveries`, `--no-ros`, 300 steps",
+        *([*run, "deliveries", *sets(f"steps=300 {keys}")] for keys in orders),
+    )
+    silent = ("", "agents=320 map=floor.txt")
+    yield (
+        "`run warehouse`, `protocol=none`, 300 steps",
+        *([*run, "warehouse", *sets(f"steps=300 protocol=none {keys}")] for keys in silent),
+    )
+    bases = "steps=10 slip=0 cell_size=0.5 base.profile=turtlebot3_burger"
+    yield (
+        "`run warehouse` on 4 bases, `--no-ros`, 10 steps",
+        *([*run, "warehouse", f"--out=bases{n}", *sets(f"{bases} agents={n}")] for n in (4, 40)),
+    )
+    yield "`report` on that", *([HUSHFLEET, "report", f"bases{n}"] for n in (4, 40))
+    yield "`key`", [HUSHFLEET, "key", "fleet.key"], []
+    yield "`doctor`", [HUSHFLEET, "doctor"], []
+
+
 def trainings() -> Iterator[Case]:
     taxi = [("taxi", 12_800, f"protocol={name}") for name in ("none", "mandatory", "surprise", "influence")]
     commons = [
         ("harvest-small", 6400, f"protocol={name}") for name in ("none", "emergent-self", "emergent-group")
     ]
     spread = [("spread", 32_000, keys) for keys in ("priors=true", "learning.recurrent=true")]
-    for number, (name, steps, keys) in enumerate(taxi + commons + spread):
+    for number, (name, steps, keys) in enumerate([*taxi, *commons, *spread, ("lone", 4800, "priors=true")]):
         yield (
             f"`train {name}`, `{keys}`, {steps:,} steps",
             *(
@@ -135,7 +158,14 @@ def timed(words: list[str]) -> str:
 
 
 def main() -> None:
-    groups = {"run": runs, "train": trainings, "study": studies, "plan": plans, "python": scripts}
+    groups = {
+        "run": runs,
+        "fleet": fleets,
+        "train": trainings,
+        "study": studies,
+        "plan": plans,
+        "python": scripts,
+    }
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         print("| Call | Usual | Ten times |\n|---|---|---|")
