@@ -53,9 +53,6 @@ class Pose(NamedTuple):
         x, y = self.x + share * (other.x - self.x), self.y + share * (other.y - self.y)
         return Pose(x, y, wrapped(self.yaw + share * wrapped(other.yaw - self.yaw)))
 
-    def bearing(self, point: Point) -> float:
-        return wrapped(math.atan2(point[1] - self.y, point[0] - self.x) - self.yaw)
-
     def placed(self, points: np.ndarray) -> np.ndarray:
         """As `then`, for points held as complex numbers."""
         return complex(self.x, self.y) + points * complex(math.cos(self.yaw), math.sin(self.yaw))

@@ -143,11 +143,10 @@ class OrderRegister:
             return self._ended(record, State.DONE, remark or late)
         if record.is_open and all(report.failure for report in reports.values()):
             cause = "found no way to" if best.failure == Failure.CUT_OFF else "was told of a payload fault at"
-            return self._ended(
-                record, State.FAILED, f"{self._names[robot]} {cause} {record.stops[best.served]}"
-            )
-        if record.state == State.FAILED:
-            return record
+            reason = f"{self._names[robot]} {cause} {record.stops[best.served]}"
+            record = self._ended(record, State.FAILED, reason)
+        if record.state == State.FAILED:  # each robot that began it may still hold a load
+            return record if remark in record.reason else replace(record, reason=f"{record.reason}; {remark}")
         return replace(record, reason=remark or (record.reason if record.is_open else _how_far(record)))
 
     def _fail_lost_robots(self) -> None:
