@@ -23,6 +23,7 @@ from hushfleet.worlds.warehouse.order_keys import CONFIRM, OrderRequest
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 FEWEST_OPEN, OPEN_PER_ROBOT = 200, 4  # limited, since a member that knows nothing is sent all open orders
+BEGUN_TWICE = "each served its first stop, while the fleet was split"
 TIDY_AT = 12  # ended orders leave the book along with a new one, or when there are so many
 LONGEST_TICK_S = 120  # a longer gap between checkpoints is a clock that was set, or a laptop that slept
 
@@ -130,7 +131,7 @@ class OrderRegister:
         robot, best = max(reports.items(), key=lambda each: (each[1].served, not each[1].failure, -each[0]))
         began = {self._names[robot] for robot, report in reports.items() if report.served}
         began |= {record.robot} if record.served and record.robot else set()
-        twice = f"{' and '.join(sorted(began))} each served its first stop, while the fleet was split"
+        twice = f"{' and '.join(sorted(began))} {BEGUN_TWICE}"
         remark = twice if len(began) > 1 else ""
         if record.state == State.DONE:
             return replace(record, reason=remark or record.reason)
@@ -173,7 +174,8 @@ class OrderRegister:
         with self._state.transaction():
             self.replica.remove([record.entry])
             if record.is_open:
-                self.records.put(self._ended(record, state, reason))
+                remark = f"; {record.reason}" if BEGUN_TWICE in record.reason else ""
+                self.records.put(self._ended(record, state, reason + remark))
 
     def _ended(self, record: Record, state: State, reason: str) -> Record:
         return replace(record, state=state, reason=reason, finished_s=self._clock())
