@@ -77,7 +77,7 @@ def _colours() -> Iterator[str]:
     """No two are the same. After the set that suits colour-blind eyes come hues a golden angle apart."""
     yield from map(hex_of, _COLOURS)
     for number in count():
-        yield to_hex(hsv_to_rgb(((0.76 + 0.381966 * number) % 1, 0.8, (0.55, 0.75, 0.4)[number % 3])))
+        yield to_hex(tuple(hsv_to_rgb(((0.76 + 0.381966 * number) % 1, 0.8, (0.55, 0.75, 0.4)[number % 3]))))
 
 
 def _figures(

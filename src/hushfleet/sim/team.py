@@ -31,6 +31,11 @@ def load_team(source: str | Path, **keys: Any) -> Team:
 class Team:
     """The same robots as in a run. They do not learn, and what they broadcast reaches all of them."""
 
+    _on_air: list[Broadcast]
+    _step: int
+    _episode: int
+    _started: bool
+
     def __init__(self, scenario: Scenario) -> None:
         if scenario.has_orders:
             raise InputError("orders: only a fleet with a station takes orders; use `hushfleet.run`")
@@ -80,7 +85,7 @@ class Team:
             Agent(make_robot(scenario, index), index, planner.plan if planner else lambda _: None)
             for index in range(scenario.agents)
         ]
-        self._on_air: list[Broadcast] = []
+        self._on_air = []
         self._step = self._episode = self._began = 0
         self._started = False
 

@@ -68,7 +68,7 @@ class Distortions:
         if not self._costs:
             return rewards
         by_agent = zip(rewards, self._costs, actions, strict=True)
-        return [reward - costs[action] * abs(reward) for reward, costs, action in by_agent]
+        return [reward - costs.item(action) * abs(reward) for reward, costs, action in by_agent]
 
     def observations(self, seen: np.ndarray) -> np.ndarray:
         """A new array [batch, agents, ...]."""

@@ -45,7 +45,7 @@ def export_policy(env: WorldEnv | Priors, networks: Any, path: str | Path) -> No
 def _layers_of(network: Any) -> Layers:
     from torch import nn
 
-    parts = list(network) if isinstance(network, nn.Sequential) else []
+    parts: list[Any] = list(network) if isinstance(network, nn.Sequential) else []
     kinds = [nn.ReLU if depth % 2 else nn.Linear for depth in range(len(parts) | 1)]
     if list(map(type, parts)) != kinds or any(part.bias is None for part in parts[::2]):
         raise InputError(
