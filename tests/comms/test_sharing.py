@@ -4,8 +4,9 @@ import pytest
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, unpack
 from hushfleet.comms.sharing import FULL, MANDATORY, RANDOM
-from hushfleet.config.loading import scenario_from
+from hushfleet.config.loading import load_scenario, scenario_from
 from hushfleet.config.scenario import Learning
+from hushfleet.learning.training import make_trainer
 from hushfleet.radio.transition_codec import TransitionCodec
 from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds.base import Senses
@@ -61,3 +62,25 @@ def test_transitions_from_another_world_are_dropped(damage):
 def test_a_robot_does_not_send_what_its_teammates_would_drop():
     scenario = scenario_from({"world": "signalling:Dazzled", "protocol": "full", "steps": 25}, "test")
     assert [sent.sender for turn in LockstepLoop(scenario).turns() for sent in turn.broadcasts] == [1, 1]
+
+
+def test_robots_that_never_repeat_say_each_move_once_in_a_run_and_send_little_in_training():
+    keys = {"protocol": "novel", "steps": 600, "learning.online": False, "policy": "random"}
+    loop, said = LockstepLoop(load_scenario("taxi", keys)), []
+    for turn in loop.turns():
+        sent = [unpack(each.transitions, loop.simulation.world.senses) for each in turn.broadcasts]
+        assert all(len(each.actions) <= 4 for each in sent)
+        moves = [{(*seen[:2], *rest) for seen, *rest in zip(*each[:3], strict=True)} for each in sent]
+        assert [len(own) for own in moves] == [len(each.actions) for each in sent]
+        assert not set().union(*moves) & set(said)
+        said += set().union(*moves)
+    assert len(said) > 100
+
+    def bytes_in_a_later_round(protocol):
+        scenario = load_scenario("taxi", {"protocol": protocol, "learning.worlds": 8, "learning.batch": 8})
+        first, resumed = (make_trainer(scenario, np.random.default_rng(0)) for _ in range(2))
+        steps, _ = first.train_round(0)
+        resumed.resume(first.snapshot())
+        return resumed.train_round(steps)[1]["bytes_per_step"]
+
+    assert bytes_in_a_later_round("novel") < bytes_in_a_later_round("mandatory") / 10

@@ -9,7 +9,7 @@ from hushfleet.config.output_folder import claim_folder
 from hushfleet.errors import InputError
 from hushfleet.learning import episodes, training
 from hushfleet.learning.episode_replay import EpisodeReplay, Episodes
-from hushfleet.learning.policy import Policy, load_policy
+from hushfleet.learning.policy import load_policy
 from hushfleet.learning.spread_task import SpreadView
 from hushfleet.sim.lockstep_loop import LockstepLoop
 
@@ -142,7 +142,6 @@ def test_what_was_trained_before_robots_compared_distances_runs_resumes_and_trai
     scenario = load_scenario("spread", keys | {"policy": old, "steps": 50})
     with monkeypatch.context() as patch:
         patch.setattr(SpreadView, "completed", lambda view, features: features)
-        patch.setattr(Policy, "reading", lambda policy, inputs: policy)
         training.train(load_scenario("spread", keys), old)
         actions = [turn.step.actions.tolist() for turn in LockstepLoop(scenario).turns()]
     assert [turn.step.actions.tolist() for turn in LockstepLoop(scenario).turns()] == actions
@@ -152,6 +151,6 @@ def test_what_was_trained_before_robots_compared_distances_runs_resumes_and_trai
     resumed = training.train(load_scenario("spread", keys | {"learning.steps": 600}), old, resume=True)[
         "policy"
     ]
-    for policy in (onward, resumed):
-        after = load_policy(policy).layers[0][0]
-        assert after[:, :-9] == pytest.approx(before, abs=0.02) and 0 < abs(after[:, -9:]).max() < 0.02
+    assert load_policy(onward).layers[0][0] == pytest.approx(before, abs=0.02)
+    after = load_policy(resumed).layers[0][0]
+    assert after[:, :-9] == pytest.approx(before, abs=0.02) and 0 < abs(after[:, -9:]).max() < 0.02

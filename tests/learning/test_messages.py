@@ -48,9 +48,26 @@ def test_symbols_win_a_signalling_game_in_training_and_between_robots(protocol, 
         assert metrics.bytes == 9 * metrics.messages > 0  # a header and a tag of 8, and the symbol
 
 
-@pytest.mark.parametrize(("protocol", "channel"), [("none", {}), ("emergent-group", {"delay": 1})])
+@pytest.mark.parametrize(
+    ("protocol", "channel"), [("none", {}), ("noise", {}), ("emergent-group", {"delay": 1})]
+)
 def test_the_game_is_lost_without_timely_messages(protocol, channel):
     assert trained(protocol, channel, steps=12_000)[2] == pytest.approx(GUESSING, abs=0.04)
+
+
+def test_a_speaker_that_must_speak_does_so_whatever_it_costs():
+    _, trainer, _ = trained("emergent-self", bit_cost=10.0, must_speak=True, steps=6000)
+    assert trainer.evaluate(0, 50)["bytes_per_step"] == 2 * 9
+
+
+def test_a_slight_cost_does_not_silence_speakers_before_anyone_listens(tmp_path):
+    keys = {"learning.worlds": 16, "learning.rate": 1e-9}
+    deaf = make_trainer(load_scenario("harvest-small", keys), np.random.default_rng(0))
+    deaf.policy().save(tmp_path / "policy.safetensors")
+    keys |= {"protocol": "emergent-self", "learning.start": tmp_path}
+    trainer = make_trainer(load_scenario("harvest-small", keys), np.random.default_rng(0))
+    rounds = [trainer.train_round(steps)[1] for steps in range(3)]
+    assert rounds[-1]["bytes_per_step"] > 3 * 9 / 2
 
 
 def test_costly_bits_teach_silence():

@@ -9,6 +9,7 @@ from hushfleet.agents.roles import Decision, Robot, robot_random
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, pack, stack, unpack
 from hushfleet.comms.protocols import peers_in, sharing_of
+from hushfleet.comms.told import Told
 from hushfleet.config.extras import require_learn
 from hushfleet.config.output_folder import LEARNED
 from hushfleet.config.scenario import Scenario
@@ -30,6 +31,7 @@ class DqnRobot(Robot):
         self._peers = peers_in(world)[index]
         # Transitions are of no use to teammates whose spaces differ.
         self._sharing = sharing_of(scenario) if self._peers.any() or world.agents == 1 else None
+        self._told = Told(world.senses) if self._sharing and not self._sharing.repeats else None
         self._random = robot_random(scenario, index)
         policy = team.of_robot(index) if team else None
         self._message_policy = (
@@ -69,11 +71,15 @@ class DqnRobot(Robot):
             self._values = masked(self._policy.values(self._features)[0, 0], self._encode.allowed(self._seen))
         if follows:
             self._remember(observation, before, values_before)
+        for broadcast in heard if self.learner or self._told else ():
+            if len(broadcast.transitions.actions) and self._peers[broadcast.sender]:
+                transitions = unpack(broadcast.transitions, self._senses)
+                if self.learner:
+                    self.learner.memories[0].remember(transitions)
+                if self._told:
+                    self._told.note(transitions)
         if self.learner:
             memory, learning = self.learner.memories[0], self._scenario.learning
-            for broadcast in heard:
-                if len(broadcast.transitions.actions) and self._peers[broadcast.sender]:
-                    memory.remember(unpack(broadcast.transitions, self._senses))
             if len(memory) >= learning.online_batch and self._step % learning.online_every == 0:
                 for _ in range(learning.online_updates):
                     self.learner.update(learning.online_batch, learning.online_rate, self._random)
@@ -118,5 +124,8 @@ class DqnRobot(Robot):
         lived, levels = zip(*self._window, strict=True)
         self._window = []
         past, bandwidth = stack(lived), self._scenario.channel.bandwidth
-        sent = pack(past.pick(self._sharing.choose(past, np.array(levels), bandwidth, self._random)))
-        return Broadcast(self._index, self._step, sent)
+        most = len(levels) if self._told else bandwidth
+        sent = past.pick(self._sharing.choose(past, np.array(levels), most, self._random))
+        if self._told:
+            sent = sent.pick(self._told.note(sent, bandwidth))
+        return Broadcast(self._index, self._step, pack(sent)) if len(sent.actions) else None

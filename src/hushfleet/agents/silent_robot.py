@@ -33,10 +33,11 @@ class SilentRobot(Robot):
         self._view = task_type(scenario).view_type(scenario, world)
         if policy:
             self._view.fit = policy.fit
+            self._view.suit(policy.inputs)
         self._dtype, self._sensed = world.senses.dtype, math.prod(world.senses.shape)
         # Another library's network has learned from observations as `parallel_env` gives them.
         self._reads_raw = bool(policy and policy.algorithm == "exported" and not scenario.priors)
-        self._policy = policy and policy.of_robot(index).reading(0 if self._reads_raw else self._view.size)
+        self._policy = policy.of_robot(index) if policy else None
         self._blueprint: Blueprint | None = None
         self._episode = -1
         self._began = 0

@@ -130,7 +130,8 @@ RULES = (
     Rule(
         Use.TRAIN,
         "learning.prioritised learning.repair learning.recurrent learning.workers learning.replay"
-        " learning.target_rate learning.exploration learning.confusion learning.bit_cost",
+        " learning.target_rate learning.exploration learning.confusion learning.bit_cost"
+        " learning.must_speak",
         _learner("ppo"),
         "PPO does not read it",
     ),
@@ -152,7 +153,7 @@ RULES = (
     Rule(Use.TRAIN, "learning.confusion", _learner("qmix"), "it is for DQN and A3C"),
     Rule(
         Use.TRAIN,
-        "learning.bit_cost",
+        "learning.bit_cost learning.must_speak",
         lambda s: _learner("dqn", "a3c", "qmix")(s) and not signalling_of(s),
         "this `protocol` has no symbols",
     ),

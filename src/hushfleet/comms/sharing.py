@@ -13,6 +13,7 @@ class Sharing(NamedTuple):
 
     rank: Callable[[Experience, np.ndarray, np.random.Generator], np.ndarray]
     sends_all: bool = False  # whatever the channel's bandwidth
+    repeats: bool = True  # whether a robot sends what it has sent or heard before
 
     def choose(
         self, window: Experience, confusion: np.ndarray, bandwidth: int, random: np.random.Generator
@@ -24,4 +25,5 @@ class Sharing(NamedTuple):
 
 MANDATORY = Sharing(lambda window, confusion, random: confusion)
 RANDOM = Sharing(lambda window, confusion, random: random.random(confusion.shape))
+NOVEL = MANDATORY._replace(repeats=False)
 FULL = Sharing(lambda window, confusion, random: np.zeros_like(confusion), sends_all=True)

@@ -48,6 +48,7 @@ class Signalling(NamedTuple):
 
     reward: Callable[[Exchange, Respond], np.ndarray]
     training_bytes: int = 0  # what a robot must broadcast at each step for its teammates' rewards
+    learns: bool = True  # if not, speakers draw their symbols evenly, whatever they see
 
     def rewards(self, exchange: Exchange, respond: Respond, bit_cost: float) -> np.ndarray:
         return self.reward(exchange, respond) - bit_cost * BITS[exchange.symbols]
@@ -89,6 +90,7 @@ def _reward_and_influence(exchange: Exchange, respond: Respond) -> np.ndarray:
     return exchange.rewards + INFLUENCE_WEIGHT * influence(exchange, respond)
 
 
+NOISE = Signalling(lambda exchange, respond: np.zeros(exchange.symbols.shape), learns=False)
 INFLUENCE = Signalling(_reward_and_influence)
 EMERGENT_SELF = Signalling(_own_regret)
 EMERGENT_GROUP = Signalling(_group_calm, training_bytes=4)  # its confusion

@@ -51,6 +51,8 @@ PROTOCOLS = {
     "random": "hushfleet.comms.sharing:RANDOM",
     "full": "hushfleet.comms.sharing:FULL",
     "mandatory": "hushfleet.comms.sharing:MANDATORY",
+    "novel": "hushfleet.comms.sharing:NOVEL",
+    "noise": "hushfleet.comms.symbols:NOISE",
     "influence": "hushfleet.comms.symbols:INFLUENCE",
     "emergent-self": "hushfleet.comms.symbols:EMERGENT_SELF",
     "emergent-group": "hushfleet.comms.symbols:EMERGENT_GROUP",

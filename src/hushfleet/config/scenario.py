@@ -74,6 +74,7 @@ class Learning(Settings):
     entropy: float = Field(0.01, ge=0)  # A3C
     workers: int = Field(1, ge=1, le=256)  # A3C: above 1, training is asynchronous and does not repeat
     bit_cost: float = Field(0.001, ge=0)  # of each bit of a symbol, in the message reward
+    must_speak: bool = False  # a control: silence is no symbol
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     online: bool = False
     online_rate: float = Field(3e-4, gt=0, le=1)

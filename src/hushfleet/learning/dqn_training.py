@@ -7,6 +7,7 @@ import numpy as np
 from hushfleet.comms.confusion import confusion
 from hushfleet.comms.experience import Experience, stack
 from hushfleet.comms.protocols import peers_in, sharing_of
+from hushfleet.comms.told import Told
 from hushfleet.config.scenario import Scenario
 from hushfleet.learning.acting import epsilon_greedy, masked, schedules, softmax
 from hushfleet.learning.dqn import Dqn
@@ -31,6 +32,8 @@ class DqnTrainer(IndependentTrainer):
         self.dqn = Dqn(self.start, self.encode, scenario, self.world, self.learning.device)
         self.network = self.dqn.network
         self._sharing, self._peers = sharing_of(scenario), peers_in(self.world)
+        remembers = self._sharing is not None and not self._sharing.repeats
+        self._told = [Told(self.world.senses) for _ in range(self.world.agents * remembers)]
         self._codec = TransitionCodec(self.world.senses, self.world.action_count)
 
     def fresh_layers(self) -> tuple[Layers, int]:
@@ -76,12 +79,16 @@ class DqnTrainer(IndependentTrainer):
         arrays = super().snapshot()
         for agent, memory in enumerate(self.dqn.memories):
             arrays |= memory.snapshot(f"replay.{agent}")
+        for agent, told in enumerate(self._told):
+            arrays[f"told.{agent}"] = np.array(sorted(told.keys), np.int64)
         return arrays
 
     def resume(self, arrays: Arrays) -> None:
         super().resume(arrays)
         for agent, memory in enumerate(self.dqn.memories):
             memory.resume(arrays, f"replay.{agent}")
+        for agent, told in enumerate(self._told):
+            told.keys = set(arrays[f"told.{agent}"].tolist())
 
     def _share(
         self, policy: Policy, lived: Experience, surprising: np.ndarray, window: list[Experience]
@@ -97,13 +104,19 @@ class DqnTrainer(IndependentTrainer):
             window.clear()
             q, next_q = (self._values(policy, each) for each in (past.observations, past.next_observations))
             levels = confusion(past, q, next_q, self.learning)
-            chosen = self._sharing.choose(past, levels, scenario.channel.bandwidth, self.random)
+            bandwidth = scenario.channel.bandwidth
+            chosen = self._sharing.choose(past, levels, len(levels) if self._told else bandwidth, self.random)
             sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
-            wanted = np.broadcast_to(self._peers.any(axis=1)[:, None], chosen.shape)
-            self.air.send((sent, wanted), size(len(chosen)) * wanted[0])
+            wanted = np.broadcast_to(self._peers.any(axis=1)[:, None], chosen.shape).copy()
+            for agent, told in enumerate(self._told):
+                for world in range(self.world.batch):
+                    wanted[:, agent, world] &= told.note(sent.pick(np.s_[:, agent, world]), bandwidth)
+            self.air.send((sent, wanted), size(wanted.sum(axis=0)))
         for (sent, mask), reached in self.air.deliver():
-            for memory, links, peers in zip(self.dqn.memories, reached, self._peers, strict=True):
-                memory.remember(sent.pick(mask & (links & peers).T))
+            for agent, (links, peers) in enumerate(zip(reached, self._peers, strict=True)):
+                self.dqn.memories[agent].remember(heard := sent.pick(mask & (links & peers).T))
+                if self._told:
+                    self._told[agent].note(heard)
 
     def _values(self, policy: Policy, seen: np.ndarray) -> np.ndarray:
         return masked(policy.values(self.encode(seen)), self.encode.allowed(seen))

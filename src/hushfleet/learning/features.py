@@ -72,6 +72,9 @@ class SharedView:
         """From some robots' observations [batch, robots, entries] at a step of the episode."""
         return self.with_identities([self.encode(observations)], robots)
 
+    def suit(self, inputs: int) -> None:
+        """Give a trained network as many inputs as it was trained on."""
+
     def completed(self, features: np.ndarray) -> np.ndarray:
         """With the last inputs, which follow from the others. The first release had none of them."""
         return features

@@ -51,11 +51,9 @@ class Policy:
         )
         return replace(self, layers=layers, speaker=speaker)
 
-    def reading(self, inputs: int) -> Policy:
-        """The same policy for more inputs than it was trained on, of which it ignores the last."""
-        (weights, biases), *rest = self.layers
-        padded = np.pad(weights, [(0, 0), (0, max(inputs - weights.shape[1], 0)), (0, 0)])
-        return replace(self, layers=[(padded, biases), *rest])
+    @property
+    def inputs(self) -> int:
+        return self.layers[0][0].shape[1]
 
     def require_fit(self, wanted: dict[str, Any], source: str) -> None:
         for key, value in wanted.items():

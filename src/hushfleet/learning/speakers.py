@@ -17,11 +17,21 @@ CREDIT_EVERY = 3  # steps, since counterfactuals cost several times what acting 
 CREDIT_WORLDS = 16
 LESSON_ROWS = 32
 SYMBOL_BYTES = 1
+NEVER = -1e4  # a logit that learning cannot raise
+LEAST_SPREAD = 0.05  # of rewards; see `_learn`
 
 
 def speaker_layers(inputs: int, agents: int, random: np.random.Generator) -> Layers:
     """The outputs are each symbol's logit, then a baseline for the reward."""
     return initial_layers([inputs, WIDTH, VOCABULARY + 1], agents, random)
+
+
+def _constrained(layers: Layers, protocol: Signalling, must_speak: bool) -> Layers:
+    """The weights hold both controls, so that a robot needs to know of neither."""
+    weights, biases = (array * protocol.learns for array in layers[-1])
+    if must_speak:
+        biases[..., SILENCE] = NEVER
+    return [*layers[:-1], (weights, biases)]
 
 
 class Speakers:
@@ -30,7 +40,10 @@ class Speakers:
     def __init__(
         self, layers: Layers, protocol: Signalling, scenario: Scenario, random: np.random.Generator
     ) -> None:
-        self.network = Trainable(layers, torch.device("cpu"))
+        self.network = Trainable(
+            _constrained(layers, protocol, scenario.learning.must_speak), torch.device("cpu")
+        )
+        self._least_spread = LEAST_SPREAD / scenario.learning.reward_scale
         self._protocol, self._scenario, self._random = protocol, scenario, random
 
     def begin_round(self, air: BatchedChannel, worlds: int) -> None:
@@ -54,7 +67,7 @@ class Speakers:
 
     def credit(self, respond: Respond, earned: np.ndarray, running: np.ndarray) -> None:
         """After `speak`, learn from how the step went in the first `CREDIT_WORLDS` worlds."""
-        if self._answered is None or self._air.step % CREDIT_EVERY:
+        if self._answered is None or not self._protocol.learns or self._air.step % CREDIT_EVERY:
             return
         inputs, whole = self._answered
         exchange = Exchange(*(array[:, :CREDIT_WORLDS] for array in whole._replace(rewards=earned)))
@@ -70,11 +83,15 @@ class Speakers:
             self._lessons = []
 
     def _learn(self, inputs: torch.Tensor, symbols: torch.Tensor, rewards: torch.Tensor) -> None:
-        """REINFORCE. Advantages are scaled to one, since the protocols' rewards differ a thousandfold."""
+        """REINFORCE. Advantages are scaled to one, since the protocols' rewards differ a thousandfold.
+
+        Slight ones stay slight. Until listeners heed a symbol, its cost is all that a speaker learns of, and
+        scaling that up would silence every speaker first.
+        """
         outputs = forward(self.network.layers, inputs)
         log_policy, errors = outputs[..., :VOCABULARY].log_softmax(dim=-1), rewards - outputs[..., VOCABULARY]
         advantages = errors.detach() - errors.detach().mean(dim=1, keepdim=True)
-        advantages = advantages / (advantages.std(dim=1, keepdim=True) + 1e-8)
+        advantages = advantages / (advantages.std(dim=1, keepdim=True).clamp(min=self._least_spread))
         gain = advantages * log_policy.gather(-1, symbols[..., None])[..., 0]
         entropy = -(log_policy.exp() * log_policy).sum(dim=-1)
         self.network.descend((errors.square() - gain - ENTROPY * entropy).mean(dim=1).sum(), RATE)

@@ -35,7 +35,11 @@ class SpreadView(SharedView):
         self._teammates = self._landmarks[:, 1:]
         self._slots = self._teammates - (self._teammates > self._landmarks[:, :1])
         self._compares = scenario.sensing == "full"
-        self.size = 6 * agents + 1 + 2 * (len(LOOKAHEAD) + 1) * scenario.priors + 3 * agents * self._compares
+        self._listed_size = 6 * agents + 1 + 2 * (len(LOOKAHEAD) + 1) * scenario.priors
+        self.size = self._listed_size + 3 * agents * self._compares
+
+    def suit(self, inputs: int) -> None:
+        self._compares, self.size = inputs > self._listed_size, inputs
 
     def __call__(
         self, observations: np.ndarray, robots: slice, step: int, plan: np.ndarray | None

@@ -1,5 +1,7 @@
 """Transitions as bytes. Each is a row of bits, in which a symbolic entry takes only as many as it needs."""
 
+from typing import Any
+
 import numpy as np
 
 from hushfleet.messages.broadcast import Transitions
@@ -23,8 +25,8 @@ class TransitionCodec:
         self._seen_bytes = entries * width // 8
         self.most_bytes = self.size(most)
 
-    def size(self, transitions: int) -> int:
-        """Of the payload, in bytes."""
+    def size(self, transitions: Any) -> Any:
+        """Of the payload, in bytes, for a number or an array of them."""
         return (transitions * self._row_bits + 7) // 8
 
     def encode(self, sent: Transitions) -> bytes:

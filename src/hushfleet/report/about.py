@@ -28,6 +28,8 @@ _PROTOCOLS = {
     "full": "Robots broadcast everything.",
     "random": "Robots broadcast some of their transitions, chosen at random.",
     "mandatory": "Robots broadcast their most confusing transitions.",
+    "novel": "Robots broadcast their most confusing transitions, and never repeat one.",
+    "noise": "Robots broadcast symbols that mean nothing.",
     "influence": "Robots broadcast symbols that they learned for the reward and for swaying listeners.",
     "emergent-self": "Robots broadcast symbols that they learned for lowering their own confusion.",
     "emergent-group": "Robots broadcast symbols that they learned for lowering the team's confusion.",

@@ -43,7 +43,7 @@ class Distortions:
 
     def clear(self) -> None:
         self._swap_share = self._blend_share = 0.0
-        self._costs: list[np.ndarray] = []
+        self._costs: list[list[float]] = []
 
     @staticmethod
     def describe(change: Perturbation) -> str:
@@ -56,7 +56,7 @@ class Distortions:
         if "actions" in kinds:
             self._swap_share, self._swaps = share, [_others(count, random) for count in self._counts]
         if "rewards" in kinds:
-            self._costs = [random.uniform(0, 2 * share, count) for count in self._counts]
+            self._costs = [random.uniform(0, 2 * share, int(count)).tolist() for count in self._counts]
         if "observations" in kinds:
             self._blend_share, self._partners = share, [_others(size, random) for size in self._sizes]
 
@@ -68,7 +68,7 @@ class Distortions:
         if not self._costs:
             return rewards
         by_agent = zip(rewards, self._costs, actions, strict=True)
-        return [reward - costs.item(action) * abs(reward) for reward, costs, action in by_agent]
+        return [reward - costs[action] * abs(reward) for reward, costs, action in by_agent]
 
     def observations(self, seen: np.ndarray) -> np.ndarray:
         """A new array [batch, agents, ...]."""

@@ -2,7 +2,7 @@
 kind: resilience
 scenario: taxi
 seeds: 10
-set: {agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
+set: {seed: 1000, agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
 # The exploration and the short memory are what the paper's protocols need in order to recover at all.
 adapt:
   learning.worlds: 4
@@ -11,14 +11,14 @@ adapt:
   learning.exploration: 0.15
   learning.prioritised: false
 settle_steps: 4000
-adapt_steps: 24000
+adapt_steps: 16000
 k: [50, 150, 200]
 arms:
   none: {}
-  prioritised: {learning.prioritised: true}
   random: {protocol: random}
   mandatory: {protocol: mandatory}
   full: {protocol: full}
+  noise: {protocol: noise}
   emergent-self: {protocol: emergent-self}
   emergent-group: {protocol: emergent-group}
   repair: {learning.repair: true}
