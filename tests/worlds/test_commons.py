@@ -195,8 +195,9 @@ def test_no_apple_grows_under_a_robot():
 
 
 @pytest.mark.parametrize("name", ["cleanup", "harvest"])
-def test_views_match_numpys_crop_and_rotation(name):
-    world = started(name, 4)
+@pytest.mark.parametrize("side", [15, 5])
+def test_views_match_numpys_crop_and_rotation(name, side):
+    world = started(name, 4, view=side)
     for actions in random_actions(world, 30):
         world.advance(actions)
     commons, seen = world.commons, world.observe()
@@ -206,7 +207,8 @@ def test_views_match_numpys_crop_and_rotation(name):
         tiles[world.at[index]] = rules.OTHER
         tiles[world.at[index, robot]] = rules.SELF
         x, y = world.cells[world.at[index, robot]]
-        crop = np.pad(tiles.reshape(world.height, -1), 7, constant_values=rules.WALL)[y : y + 15, x : x + 15]
+        crop = np.pad(tiles.reshape(world.height, -1), side // 2, constant_values=rules.WALL)
+        crop = crop[y : y + side, x : x + side]
         turned = np.rot90(crop, quarter_turns[COMPASS[commons.facing[index, robot]]])
         assert np.array_equal(seen[index, robot], PALETTE[turned])
     assert len(np.unique(PALETTE, axis=0)) == 9

@@ -3,7 +3,7 @@
 | Space | Form |
 |---|---|
 | Action | 0 forward, 1 back, 2 left, 3 right, 4 stay, 5 and 6 turn left and right, 7 fine, 8 clean |
-| Observation | RGB uint8 [15, 15, 3], the robot in the centre and facing up. All other robots look alike |
+| Observation | RGB uint8 [view, view, 3], the robot in the centre and facing up. All other robots look alike |
 | State | each cell's tile, in reading order; then (x, y, facing) of each robot |
 
 - Harvest has no `clean` action.
@@ -22,7 +22,7 @@
 """
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -55,7 +55,9 @@ class CommonsScenario(Scenario):
     agents: int = Field(5, ge=1, le=2000)
     episode_steps: EpisodeSteps = 1000
 
-    _no_sensing = unused("sensing", "these robots always see 15 x 15 cells")
+    view: Literal[3, 5, 7, 9, 11, 13, 15] = 15  # the side of the square that a robot sees
+
+    _no_sensing = unused("sensing", "`view` says how far these robots see")
 
 
 def _commons_layout(scenario: CommonsScenario, default_map: str, letters: str) -> Layout:
@@ -73,7 +75,6 @@ def _commons_layout(scenario: CommonsScenario, default_map: str, letters: str) -
 
 class _CommonsWorld(GridWorld):
     scenario_type = CommonsScenario
-    senses = Senses((view.SIDE, view.SIDE, 3), np.uint8)
     shares_cells = False
     default_map: ClassVar[str]
     letters: ClassVar[str]
@@ -81,8 +82,9 @@ class _CommonsWorld(GridWorld):
     def __init__(self, scenario: CommonsScenario, batch: int) -> None:
         layout = _commons_layout(scenario, self.default_map, self.letters)
         places, agents = len(layout.closed), scenario.agents
-        check_size(batch, 4 * places + 3 * view.SIDE**2 * agents)
+        check_size(batch, 4 * places + 3 * scenario.view**2 * agents)
         super().__init__(scenario, batch, scenario.episode_steps, layout)
+        self.senses = Senses((scenario.view, scenario.view, 3), np.uint8)
         self.at[:] = layout.open_starts[:agents]
         self.commons = rules.Commons(
             self.at,
@@ -98,8 +100,8 @@ class _CommonsWorld(GridWorld):
         self.rearrange(layout)
 
     def observe(self) -> np.ndarray:
-        seen = np.empty((self.batch, self.agents, 3 * view.SIDE**2), np.uint8)
-        view.observe(self.commons, self.cells, self._canvas, self._canvas.ravel(), seen)
+        seen = np.empty((self.batch, self.agents, self.senses.entries), np.uint8)
+        view.observe(self.commons, self.cells, self._canvas, self._canvas.ravel(), self.senses.shape[0], seen)
         return seen.reshape(self.batch, self.agents, *self.senses.shape)
 
     def state(self) -> np.ndarray:
