@@ -3,7 +3,7 @@
 | Space | Form |
 |---|---|
 | Action | 0 forward, 1 back, 2 left, 3 right, 4 stay, 5 and 6 turn left and right, 7 fine, 8 clean |
-| Observation | RGB uint8 [view, view, 3], the robot in the centre and facing up. All other robots look alike |
+| Observation | RGB uint8 [view, view, 3], the robot in the centre and facing up. Other robots look alike |
 | State | each cell's tile, in reading order; then (x, y, facing) of each robot |
 
 - Harvest has no `clean` action.
