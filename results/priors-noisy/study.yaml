@@ -3,14 +3,11 @@ name: priors-noisy
 kind: training
 scenario: spread
 seeds: 10
-set: {action_noise: 1.0}
+set: {seed: 1000, learning.steps: 1000000, action_noise: 1.0}
 arms:
   blind: {sensing: none, priors: false}
-  near: {sensing: 0.5, priors: false}
   full: {sensing: full, priors: false}
-  near+priors: {sensing: 0.5}
   blind+priors: {}
-  blind+starts: {frozen_priors: true}
   blueprint: {policy: blueprint, steps: 50000}
 per_steps: 25
 k: []

@@ -22,7 +22,7 @@ class Signalling(ParallelEnv):
         self._random = np.random.default_rng()
 
     def observation_space(self, agent: str) -> spaces.Space:
-        return spaces.Box(0, 1, (2 * len(self._faces),), np.float32)
+        return spaces.Box(0, 1, (2 * len(self._faces) + 1,), np.float32)
 
     def action_space(self, agent: str) -> spaces.Space:
         return spaces.Discrete(len(self._faces))
@@ -44,7 +44,11 @@ class Signalling(ParallelEnv):
 
     def _observations(self) -> dict[str, np.ndarray]:
         throw, hidden = self._faces[self._throw], self._faces[self._hidden] * self._shown
-        return {"seer": np.append(throw, hidden), "guesser": np.append(0 * throw, hidden)}
+        # The last entry is constant: a ReLU network with no input at all has no gradient.
+        return {
+            "seer": np.concatenate([throw, hidden, [1]], dtype=np.float32),
+            "guesser": np.concatenate([0 * throw, hidden, [1]], dtype=np.float32),
+        }
 
     def _each(self, value: Any) -> dict[str, Any]:
         return dict.fromkeys(self.possible_agents, value)

@@ -3,7 +3,7 @@ kind: resilience
 scenario: signalling
 seeds: 10
 per_steps: 100
-set: {seed: 1000, learning.steps: 3000} # no tuning has seen these seeds
+set: {seed: 3000, learning.steps: 3000} # no tuning has seen these seeds
 settle_steps: 48000
 adapt_steps: 12800
 k: [200]
