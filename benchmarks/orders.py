@@ -33,7 +33,7 @@ from hushfleet.sim.central_planner import CentralTeam
 from hushfleet.sim.lockstep_loop import LockstepLoop
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
-KEYS = {"steps": 1200, "orders.rate": 0.6, "orders.wait": 5}
+KEYS = {"steps": 1200, "orders.rate": 0.7, "orders.wait": 5}
 WARM_UP, COOL_DOWN = 150, 250  # orders given in these first and last steps are left out
 
 
