@@ -3,13 +3,14 @@ name: taxi
 kind: resilience
 scenario: taxi
 seeds: 10
-set: {agents: 2, passengers: 2, protocol: none, learning.steps: 600000}
+set: {seed: 1000, agents: 2, passengers: 2, protocol: none, learning.steps: 
+    600000}
 arms:
   none: {}
-  prioritised: {learning.prioritised: true}
   random: {protocol: random}
   mandatory: {protocol: mandatory}
   full: {protocol: full}
+  noise: {protocol: noise}
   emergent-self: {protocol: emergent-self}
   emergent-group: {protocol: emergent-group}
   repair: {learning.repair: true}
@@ -21,4 +22,4 @@ perturbation: {kind: mixed}
 adapt: {learning.worlds: 4, learning.replay: 10000, learning.rate: 0.002, 
     learning.exploration: 0.15, learning.prioritised: false}
 settle_steps: 4000
-adapt_steps: 24000
+adapt_steps: 16000
