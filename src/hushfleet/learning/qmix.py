@@ -92,7 +92,7 @@ class QmixTrainer:
         _require_room(task.features(), task.horizon or 1)
         if learning.start:  # a policy holds no mixer, so that is learned anew
             start = starting_policy(learning, self.algorithm, task.fit)
-            task.view.suit(start.inputs)
+            task.suit(start.inputs)
             agent = start.layers
         elif learning.recurrent:
             agent = gru_layers(size, learning.hidden[0], task.action_count, random)
@@ -157,7 +157,7 @@ class QmixTrainer:
 
     def evaluate(self, seed: int, episodes: int) -> dict[str, float]:
         task = task_type(self._scenario)(self._scenario, episodes)
-        task.view.suit(self.policy().inputs)
+        task.suit(self.policy().inputs)
         played = play(task, self.policy(), seed, 0.0, self._random)
         length = float(played.running.sum() / episodes)
         return _figures(task, played) | {"episodes": episodes, "steps_per_episode": length}

@@ -27,6 +27,10 @@ class Task:
         self.plan: np.ndarray | None = None
         self.step = 0
 
+    def suit(self, inputs: int) -> None:
+        """Give a trained network as many inputs as it was trained on."""
+        self.view.suit(inputs)
+
     def reset(self, seed: int) -> None:
         self.world.seed(seed)
         self.world.reset()

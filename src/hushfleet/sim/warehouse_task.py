@@ -71,6 +71,9 @@ class WarehouseTask(Task):
         self._batch = batch
         self._episodes: list[_Episode] = []
 
+    def suit(self, inputs: int) -> None:
+        """Every network that fits has the same inputs."""
+
     def reset(self, seed: int) -> None:
         seeds = range(seed, seed + self._batch)
         self._episodes = [_Episode(self._scenario.model_copy(update={"seed": own})) for own in seeds]
