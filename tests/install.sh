@@ -24,7 +24,10 @@ pip from-wheel install "$wheel[ros]"
 
 "${PYTHON:-python3.14}" -m venv from-git
 pip from-git install "hushfleet[ros] @ git+file://$repository"
-[ "$(trace from-git)" = "$expected" ]
+[ "$(trace from-git --out run)" = "$expected" ]
+from-git/bin/hushfleet report run --csv tables --out page.html >/dev/null
+from-git/bin/hushfleet report run --parquet frames 2>refusal.txt || true
+grep -q 'needs pyarrow, from the `learn` extra' refusal.txt
 megabytes=$(du -s --block-size=1MB from-git | cut -f1)
 echo "All three installs gave $expected. With the ros extra, the environment takes $megabytes MB."
 [ "$megabytes" -lt $MOST_MB ]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hushfleet.bags.recording import Recording
+from hushfleet.config.extras import require_learn
 from hushfleet.files import for_spreadsheets
 from hushfleet.report.message_summaries import summaries_of
 from hushfleet.report.recovery import recoveries
@@ -35,6 +36,7 @@ def as_csv(table: pd.DataFrame) -> bytes:
 
 
 def as_parquet(table: pd.DataFrame) -> bytes:
+    require_learn("`--parquet`", "pyarrow")
     return table.to_parquet(index=False)
 
 
