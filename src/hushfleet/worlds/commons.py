@@ -82,7 +82,7 @@ class _CommonsWorld(GridWorld):
     def __init__(self, scenario: CommonsScenario, batch: int) -> None:
         layout = _commons_layout(scenario, self.default_map, self.letters)
         places, agents = len(layout.closed), scenario.agents
-        check_size(batch, 4 * places + 3 * scenario.view**2 * agents)
+        check_size(batch, 4 * places + 3 * view.SIDE**2 * agents)
         super().__init__(scenario, batch, scenario.episode_steps, layout)
         self.senses = Senses((scenario.view, scenario.view, 3), np.uint8)
         self.at[:] = layout.open_starts[:agents]
@@ -100,9 +100,12 @@ class _CommonsWorld(GridWorld):
         self.rearrange(layout)
 
     def observe(self) -> np.ndarray:
-        seen = np.empty((self.batch, self.agents, self.senses.entries), np.uint8)
-        view.observe(self.commons, self.cells, self._canvas, self._canvas.ravel(), self.senses.shape[0], seen)
-        return seen.reshape(self.batch, self.agents, *self.senses.shape)
+        # A smaller view is cut out afterwards, since the kernel is much quicker with a constant side.
+        seen = np.empty((self.batch, self.agents, 3 * view.SIDE**2), np.uint8)
+        view.observe(self.commons, self.cells, self._canvas, self._canvas.ravel(), seen)
+        rim = (view.SIDE - self.senses.shape[0]) // 2
+        kept = slice(rim, view.SIDE - rim)
+        return np.ascontiguousarray(seen.reshape(self.batch, self.agents, view.SIDE, -1, 3)[:, :, kept, kept])
 
     def state(self) -> np.ndarray:
         robots = np.dstack([self.cells[self.at], self.commons.facing]).reshape(self.batch, -1)

@@ -7,7 +7,8 @@ from hushfleet.maps import COMPASS
 from hushfleet.worlds import colours
 from hushfleet.worlds.commons_rules import FLOOR, HEADING, OTHER, RIGHT, SELF, WALL, Commons
 
-REACH = 7  # of the widest view
+REACH = 7
+SIDE = 2 * REACH + 1
 PALETTE = np.array(  # by tile
     [
         colours.BLACK,  # floor
@@ -48,10 +49,10 @@ def _paint(commons: Commons, cells: np.ndarray, canvas: np.ndarray, world: int) 
 
 @bare_kernel
 def observe(
-    commons: Commons, cells: np.ndarray, canvas: np.ndarray, flat: np.ndarray, side: int, seen: np.ndarray
+    commons: Commons, cells: np.ndarray, canvas: np.ndarray, flat: np.ndarray, seen: np.ndarray
 ) -> None:
     """`flat` is `canvas` as one row."""
-    span, reach = canvas.shape[1], side // 2
+    span = canvas.shape[1]
     for world in range(len(seen)):
         _paint(commons, cells, canvas, world)
         for robot in range(seen.shape[1]):
@@ -60,10 +61,10 @@ def observe(
             right = _STEPS[HEADING[facing, RIGHT], 1] * span + _STEPS[HEADING[facing, RIGHT], 0]
             centre = (REACH + cells[place, 1]) * span + REACH + cells[place, 0]
             flat[centre] = SELF
-            for row in range(side):
-                first = centre + (reach - row) * ahead - reach * right
-                for column in range(side):
+            for row in range(SIDE):
+                first = centre + (REACH - row) * ahead - REACH * right
+                for column in range(SIDE):
                     tile = flat[np.uint64(first + column * right)]  # unsigned, so not checked for wrap-around
                     for channel in range(3):
-                        view[(row * side + column) * 3 + channel] = PALETTE[tile, channel]
+                        view[(row * SIDE + column) * 3 + channel] = PALETTE[tile, channel]
             flat[centre] = OTHER
