@@ -80,8 +80,17 @@ def under(section, keys):
 
 
 def test_these_tests_know_every_key_of_the_radio_and_the_learners():
-    elsewhere = {"algorithm", "start", "steps", "confusion", "repair", "workers", "device", "online"}
-    elsewhere.add("must_speak")
+    elsewhere = {
+        "algorithm",
+        "start",
+        "steps",
+        "confusion",
+        "repair",
+        "workers",
+        "device",
+        "online",
+        "must_speak",
+    }
     assert CHANNEL.keys() == Channel.model_fields.keys()
     assert {*LEARNING, *ONLINE, *elsewhere} == Learning.model_fields.keys()
 

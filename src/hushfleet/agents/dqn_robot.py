@@ -124,8 +124,7 @@ class DqnRobot(Robot):
         lived, levels = zip(*self._window, strict=True)
         self._window = []
         past, bandwidth = stack(lived), self._scenario.channel.bandwidth
-        most = len(levels) if self._told else bandwidth
-        sent = past.pick(self._sharing.choose(past, np.array(levels), most, self._random))
+        sent = past.pick(self._sharing.choose(past, np.array(levels), bandwidth, self._random))
         if self._told:
             sent = sent.pick(self._told.note(sent, bandwidth))
         return Broadcast(self._index, self._step, pack(sent)) if len(sent.actions) else None

@@ -18,9 +18,13 @@ class Sharing(NamedTuple):
     def choose(
         self, window: Experience, confusion: np.ndarray, bandwidth: int, random: np.random.Generator
     ) -> np.ndarray:
-        """Indices along the first axis, best first. Ties go to the earlier transition."""
+        """Indices along the first axis, best first. Ties go to the earlier transition.
+
+        Without `repeats` all are ranked, and `Told` then keeps as many new ones as the bandwidth allows.
+        """
         scores = np.broadcast_to(self.rank(window, confusion, random), confusion.shape).astype(float)
-        return np.argsort(-scores, axis=0, kind="stable")[: None if self.sends_all else bandwidth]
+        most = bandwidth if self.repeats and not self.sends_all else None
+        return np.argsort(-scores, axis=0, kind="stable")[:most]
 
 
 MANDATORY = Sharing(lambda window, confusion, random: confusion)

@@ -105,7 +105,7 @@ class DqnTrainer(IndependentTrainer):
             q, next_q = (self._values(policy, each) for each in (past.observations, past.next_observations))
             levels = confusion(past, q, next_q, self.learning)
             bandwidth = scenario.channel.bandwidth
-            chosen = self._sharing.choose(past, levels, len(levels) if self._told else bandwidth, self.random)
+            chosen = self._sharing.choose(past, levels, bandwidth, self.random)
             sent = past.pick((chosen, *np.indices(chosen.shape)[1:]))
             wanted = np.broadcast_to(self._peers.any(axis=1)[:, None], chosen.shape).copy()
             for agent, told in enumerate(self._told):
