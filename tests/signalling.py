@@ -47,3 +47,10 @@ class Dazzled(Signalling):
 
     def toss(self):
         return super().toss() | {"seer": np.full(3, np.inf, np.float32)}
+
+
+class Blindfolded(Signalling):
+    """The guesser's observation is all zeros."""
+
+    def toss(self):
+        return super().toss() | {"guesser": np.zeros(3, np.float32)}

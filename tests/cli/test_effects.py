@@ -22,7 +22,7 @@ CHANNEL |= {"link": "lora-sf9"}
 LEARNING = {
     "hidden": [5], "gamma": 0.5, "td_lambda": 0.1, "rate": 0.01, "batch": 30, "replay": 12, "reuse": 300,
     "reward_scale": 0.1, "target_rate": 0.9, "exploration": 0.9, "prioritised": True, "recurrent": True,
-    "team_share": 1, "entropy": 0.5, "bit_cost": 0.5, "worlds": 3,
+    "team_share": 1, "entropy": 0.5, "bit_cost": 0.5, "worlds": 3, "lstm": 8, "shared_weights": True,
 }  # fmt: skip
 ONLINE = {
     "online_rate": 0.05,

@@ -11,7 +11,7 @@ from hushfleet.learning.features import Encoder
 from hushfleet.learning.networks import Trainable, forward, initial_layers
 from hushfleet.learning.policy import Policy
 from hushfleet.learning.qmix import mix, mixer_layers
-from hushfleet.learning.recurrent import MEMORY, ConvLstm, gru, gru_layers
+from hushfleet.learning.recurrent import ConvLstm, gru, gru_layers
 from hushfleet.learning.replay import Replay
 from hushfleet.learning.returns import lambda_returns
 from hushfleet.worlds import make_world
@@ -124,10 +124,8 @@ def test_the_gru_is_torchs():
 
 def test_each_agent_of_a_stacked_conv_lstm_thinks_as_it_would_alone():
     random, model = np.random.default_rng(5), ConvLstm((6, 7, 3), 126)
-    layers = Trainable(model.initial_layers(2, 4, 3, random), CPU).layers
-    inputs = [
-        torch.tensor(random.random((3, 5, size)), dtype=torch.float32) for size in (126, 2, MEMORY, MEMORY)
-    ]
+    layers = Trainable(model.initial_layers(2, 16, 4, 3, random), CPU).layers
+    inputs = [torch.tensor(random.random((3, 5, size)), dtype=torch.float32) for size in (126, 2, 16, 16)]
 
     def think(agents):
         own = [(weights[agents], biases[agents]) for weights, biases in layers]

@@ -8,6 +8,7 @@ from hushfleet.bags.metrics import Metrics
 from hushfleet.comms.experience import Experience
 from hushfleet.comms.symbols import EMERGENT_GROUP, EMERGENT_SELF, INFLUENCE, VOCABULARY, Exchange
 from hushfleet.config.loading import scenario_from
+from hushfleet.errors import InputError
 from hushfleet.learning.memory import Memory
 from hushfleet.learning.training import make_trainer
 from hushfleet.sim.lockstep_loop import LockstepLoop
@@ -25,9 +26,9 @@ LEARNING = {
 PERFECT, SEER_ALONE, GUESSING = 0.95, 0.7125, 0.475  # reward per step; no one can win the first of 20
 
 
-def trained(protocol, channel=None, **learning):
+def trained(protocol, channel=None, world="Signalling", **learning):
     keys = {"protocol": protocol, "channel": channel or {}, "learning": LEARNING | learning}
-    scenario = scenario_from({"world": "signalling:Signalling"} | keys, "test")
+    scenario = scenario_from({"world": f"signalling:{world}"} | keys, "test")
     trainer, steps = make_trainer(scenario, np.random.default_rng(0)), 0
     while steps < scenario.learning.steps:
         steps, _ = trainer.train_round(steps)
@@ -55,9 +56,31 @@ def test_the_game_is_lost_without_timely_messages(protocol, channel):
     assert trained(protocol, channel, steps=12_000)[2] == pytest.approx(GUESSING, abs=0.04)
 
 
-def test_a_speaker_that_must_speak_does_so_whatever_it_costs():
+def test_a_speaker_that_must_speak_does_so_whatever_it_costs_until_it_need_not(tmp_path):
     _, trainer, _ = trained("emergent-self", bit_cost=10.0, must_speak=True, steps=6000)
     assert trainer.evaluate(0, 50)["bytes_per_step"] == 2 * 9
+    trainer.policy().save(tmp_path / "policy.safetensors")
+    _, freed, _ = trained("emergent-self", bit_cost=10.0, start=str(tmp_path), steps=1)
+    assert freed.evaluate(0, 50)["bytes_per_step"] < 2 * 9
+
+
+def test_an_agent_that_only_ever_saw_zeros_learns_to_listen(tmp_path):
+    trained("none", world="Blindfolded", steps=1000)[1].policy().save(tmp_path / "policy.safetensors")
+    assert trained("emergent-self", world="Blindfolded", start=str(tmp_path))[2] > 0.85
+
+
+def test_agents_that_share_weights_stay_alike_and_can_go_on_alone_with_symbols(tmp_path):
+    def alike(trainer):
+        return all(np.allclose(weights[0], weights[1], atol=1e-5) for weights, _ in trainer.policy().layers)
+
+    _, shared, _ = trained("none", algorithm="a3c", shared_weights=True, lstm=8, steps=1000)
+    assert alike(shared)
+    shared.policy().save(tmp_path / "policy.safetensors")
+    _, alone, _ = trained("noise", algorithm="a3c", start=str(tmp_path), steps=1000)
+    assert not alike(alone)
+    alone.policy().save(tmp_path / "policy.safetensors")
+    with pytest.raises(InputError, match="shared_weights"):
+        trained("noise", algorithm="a3c", start=str(tmp_path), shared_weights=True)
 
 
 def test_a_slight_cost_does_not_silence_speakers_before_anyone_listens(tmp_path):

@@ -131,7 +131,7 @@ RULES = (
         Use.TRAIN,
         "learning.prioritised learning.repair learning.recurrent learning.workers learning.replay"
         " learning.target_rate learning.exploration learning.confusion learning.bit_cost"
-        " learning.must_speak",
+        " learning.must_speak learning.lstm learning.shared_weights",
         _learner("ppo"),
         "PPO does not read it",
     ),
@@ -139,7 +139,7 @@ RULES = (
     Rule(Use.TRAIN, "learning.recurrent learning.reuse", _learner("dqn", "a3c"), "it is for QMIX"),
     Rule(
         Use.TRAIN,
-        "learning.team_share learning.entropy learning.workers",
+        "learning.team_share learning.entropy learning.workers learning.lstm learning.shared_weights",
         _learner("dqn", "qmix"),
         "it is for A3C",
     ),

@@ -70,6 +70,8 @@ class Learning(Settings):
     prioritised: bool = False  # DQN: replay by error
     repair: bool = False  # DQN: own surprises correct the memory, as under the `surprise` protocol
     recurrent: bool = False  # QMIX: a GRU as wide as the first hidden layer
+    lstm: int = Field(128, ge=1, le=1024)  # A3C: the width of its memory
+    shared_weights: bool = False  # A3C: whether all agents learn one network
     team_share: Share = 0.0  # A3C: how much of an agent's reward is the team's mean
     entropy: float = Field(0.01, ge=0)  # A3C
     workers: int = Field(1, ge=1, le=256)  # A3C: above 1, training is asynchronous and does not repeat

@@ -20,7 +20,7 @@ from hushfleet.learning.episodes import episode_steps
 from hushfleet.learning.independent import IndependentTrainer
 from hushfleet.learning.networks import Trainable, mask, open_device
 from hushfleet.learning.policy import Layers
-from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought
+from hushfleet.learning.recurrent import ConvLstm, Thought
 from hushfleet.learning.returns import lambda_returns
 from hushfleet.learning.speakers import CREDIT_WORLDS
 
@@ -49,14 +49,26 @@ class A3cTrainer(IndependentTrainer):
                 "learning.workers: asynchronous workers share weights on the CPU; use one on a GPU"
             )
         self._device = open_device(self.learning.device)
-        self.network = Trainable(self.start.layers, self._device)
+        tied = self.learning.shared_weights
+        if tied and not all(np.allclose(weights, weights[:1], atol=1e-4) for weights, _ in self.start.layers):
+            raise InputError(
+                "learning.shared_weights: the agents of `learning.start` already differ; set it to false"
+            )
+        self.network = Trainable(self.start.layers, self._device, tied)
 
-    def fresh_layers(self) -> tuple[Layers, int]:
+    def fresh_layers(self) -> Layers:
         world, encode = self.world, self.encode
         self._model = ConvLstm(world.senses.shape, encode.size - encode.symbol_size)
-        return self._model.initial_layers(
-            encode.symbol_size, world.action_count, world.agents, self.random
-        ), MEMORY
+        layers = self._model.initial_layers(
+            encode.symbol_size, self.learning.lstm, world.action_count, world.agents, self.random
+        )
+        if self.learning.shared_weights:
+            for weights, _ in layers:
+                weights[1:] = weights[0]
+        return layers
+
+    def speaker_inputs(self, layers: Layers) -> int:
+        return layers[-1][0].shape[1]
 
     def train_round(self, steps: int) -> tuple[int, dict[str, float]]:
         global _forked
@@ -77,7 +89,7 @@ class A3cTrainer(IndependentTrainer):
         """A round is one episode in each world. Actions are drawn from the policy, in evaluation too."""
         world, layers = self.world, self.network.layers
         running = np.ones(world.batch, np.bool_)
-        state = (torch.zeros(world.agents, world.batch, MEMORY, device=self._device),) * 2
+        state = self._model.blank_state(layers, world.batch)
         moments: list[Moment] = []
         with torch.set_grad_enabled(steps is not None):
             for _ in episode_steps(self.episode_limit):

@@ -6,7 +6,7 @@ import torch
 from hushfleet.learning.features import Encoder
 from hushfleet.learning.networks import TensorLayers, mask, open_device
 from hushfleet.learning.policy import Policy
-from hushfleet.learning.recurrent import MEMORY, ConvLstm, Thought, gru
+from hushfleet.learning.recurrent import ConvLstm, Thought, gru
 from hushfleet.worlds.base import Senses
 
 
@@ -36,7 +36,7 @@ class LstmActor:
         self.forget()
 
     def forget(self) -> None:
-        self._state = (torch.zeros(1, 1, MEMORY),) * 2
+        self._state = self._model.blank_state(self._layers, 1)
 
     def __call__(self, seen: np.ndarray) -> Thought:
         features, symbols = map(torch.tensor, self._encode.parts(seen[np.newaxis, np.newaxis]))

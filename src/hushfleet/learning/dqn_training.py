@@ -36,9 +36,12 @@ class DqnTrainer(IndependentTrainer):
         self._told = [Told(self.world.senses) for _ in range(self.world.agents * remembers)]
         self._codec = TransitionCodec(self.world.senses, self.world.action_count)
 
-    def fresh_layers(self) -> tuple[Layers, int]:
+    def fresh_layers(self) -> Layers:
         sizes = [self.encode.size, *self.learning.hidden, self.world.action_count]
-        return initial_layers(sizes, self.world.agents, self.random), self.encode.size
+        return initial_layers(sizes, self.world.agents, self.random)
+
+    def speaker_inputs(self, layers: Layers) -> int:
+        return self.encode.size
 
     def play(self, steps: int | None) -> None:
         """A round lasts until every world has ended an episode, so that late steps are learned from too."""

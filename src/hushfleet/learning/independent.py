@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from hushfleet.comms.protocols import require_protocol, signalling_of, symbol_protocols
-from hushfleet.comms.symbols import VOCABULARY
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
 from hushfleet.learning.acting import round_seed
@@ -94,8 +93,12 @@ class IndependentTrainer(ABC):
         """Learn for one round after this many steps. Given None, play one episode in each world instead."""
 
     @abstractmethod
-    def fresh_layers(self) -> tuple[Layers, int]:
-        """New action networks, and the size of a speaker's input."""
+    def fresh_layers(self) -> Layers:
+        """New action networks."""
+
+    @abstractmethod
+    def speaker_inputs(self, layers: Layers) -> int:
+        """How many values a speaker reads, beside these action networks."""
 
     def _rates(self) -> dict[str, float]:
         totals = {"reward": self.reward, "utility": self.utility, "bytes": self.air.bytes}
@@ -110,23 +113,31 @@ class IndependentTrainer(ABC):
             self.speakers.begin_round(self.air, self.world.batch)
 
     def _first_policy(self, talks: bool) -> Policy:
-        learning, agents = self.learning, self.scenario.agents
-        layers, speaker_inputs = self.fresh_layers()
-        fit = fit_of(self.scenario, self.world)
-        speaker = speaker_layers(speaker_inputs, agents, self.random) if talks else []
-        if not learning.start:
-            return Policy(self.algorithm, layers, fit, learning.reward_scale, speaker=speaker)
-        start = starting_policy(learning, self.algorithm, fit)
-        if start.speaker and not talks:
-            raise InputError(
-                f"learning.start: this policy listens to symbols; set protocol to one of {symbol_protocols()}"
-            )
-        if talks and not start.speaker:  # a silent team starts out deaf to its new symbols
-            grown = list(start.layers)
-            weights, biases = grown[self.symbol_layer]
-            grown[self.symbol_layer] = (
-                np.pad(weights, [(0, 0), (0, agents * (VOCABULARY - 1)), (0, 0)]),
-                biases,
-            )
-            start = replace(start, layers=grown, speaker=speaker)
-        return start
+        learning, fit = self.learning, fit_of(self.scenario, self.world)
+        start = Policy(self.algorithm, self.fresh_layers(), fit, learning.reward_scale)
+        if learning.start:
+            start = starting_policy(learning, self.algorithm, fit)
+        if not talks:
+            if start.speaker:
+                raise InputError(
+                    "learning.start: this policy listens to symbols;"
+                    f" set protocol to one of {symbol_protocols()}"
+                )
+            return start
+        speaker = speaker_layers(self.speaker_inputs(start.layers), self.scenario.agents, self.random)
+        if start.speaker:
+            return start
+        layers = self._listening(start.layers) if learning.start else start.layers
+        return replace(start, layers=layers, speaker=speaker)
+
+    def _listening(self, silent: Layers) -> Layers:
+        """With inputs for symbols, whose weights start at zero."""
+        layers = list(silent)
+        weights, biases = layers[self.symbol_layer]
+        # A ReLU layer that has only ever read zeros is still at zero, where it has no gradient.
+        untrained = ~biases.any(axis=-1, keepdims=True)
+        layers[self.symbol_layer] = (
+            np.pad(weights, [(0, 0), (0, self.encode.symbol_size), (0, 0)]),
+            np.where(untrained, np.float32(0.1), biases),
+        )
+        return layers

@@ -56,7 +56,9 @@ def mask(values: torch.Tensor, allowed: np.ndarray | None) -> torch.Tensor:
 class Trainable:
     """Layers with a slowly following target copy and Adam's moments, each kept in one flat tensor."""
 
-    def __init__(self, layers: Layers, device: torch.device) -> None:
+    def __init__(self, layers: Layers, device: torch.device, tied: bool = False) -> None:
+        """`tied` networks all descend their mean gradient, so those that start alike stay alike."""
+        self._tied = tied
         arrays = [array for layer in layers for array in layer]
         self._shapes = [array.shape for array in arrays]
         flat = torch.tensor(np.concatenate([array.ravel() for array in arrays]), device=device)
@@ -75,7 +77,10 @@ class Trainable:
         self, loss: torch.Tensor, rate: float, target_rate: float = 0.0, unit_gradient: bool = False
     ) -> None:
         state = self._state
-        gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._leaves)])
+        parts = torch.autograd.grad(loss, self._leaves)
+        if self._tied:
+            parts = tuple(part.mean(dim=0, keepdim=True).expand_as(part) for part in parts)
+        gradient = torch.cat([part.reshape(-1) for part in parts])
         if unit_gradient:
             gradient /= gradient.norm() + 1e-8
         # The functional form, because torch's optimiser classes take seconds to import their compiler.

@@ -8,7 +8,7 @@ import torch
 from hushfleet.learning.networks import TensorLayers, forward, initial_layers
 from hushfleet.learning.policy import Layers
 
-FILTERS, KERNEL, DENSE, MEMORY = 6, 3, 32, 128
+FILTERS, KERNEL, DENSE = 6, 3, 32
 GREY = 110 / 255  # taken from each pixel, so that walls, which fill most of a view, read as nothing
 
 
@@ -52,13 +52,15 @@ class ConvLstm:
         self._image = shape if len(shape) == 3 and min(shape[:2]) >= KERNEL else None
         self._size = size
 
-    def initial_layers(self, symbols: int, actions: int, agents: int, random: np.random.Generator) -> Layers:
+    def initial_layers(
+        self, symbols: int, memory: int, actions: int, agents: int, random: np.random.Generator
+    ) -> Layers:
         shapes = [(self._size, DENSE)]
         if self._image:
             height, width, colours = self._image
             patches = (height - KERNEL + 1) * (width - KERNEL + 1)
             shapes = [(KERNEL * KERNEL * colours, FILTERS), (patches * FILTERS, DENSE)]
-        shapes += [(DENSE, DENSE), (MEMORY + DENSE + symbols, 4 * MEMORY), (MEMORY, 2 * actions + 1)]
+        shapes += [(DENSE, DENSE), (memory + DENSE + symbols, 4 * memory), (memory, 2 * actions + 1)]
         return [layer for shape in shapes for layer in initial_layers(shape, agents, random)]
 
     def see(self, layers: TensorLayers, features: torch.Tensor) -> torch.Tensor:
@@ -88,6 +90,11 @@ class ConvLstm:
         return features
 
     @staticmethod
+    def blank_state(layers: TensorLayers, rows: int) -> tuple[torch.Tensor, torch.Tensor]:
+        heads = layers[-1][0]
+        return (heads.new_zeros(len(heads), rows, heads.shape[1]),) * 2
+
+    @staticmethod
     def think(
         layers: TensorLayers,
         seen: torch.Tensor,
@@ -95,8 +102,9 @@ class ConvLstm:
         hidden: torch.Tensor,
         cell: torch.Tensor,
     ) -> Thought:
+        memory = hidden.shape[-1]
         gates, news = forward(layers[-2:-1], torch.cat([hidden, seen, symbols], dim=-1)).split(
-            [3 * MEMORY, MEMORY], -1
+            [3 * memory, memory], -1
         )
         admit, keep, show = gates.sigmoid().chunk(3, dim=-1)
         cell = torch.addcmul(keep * cell, admit, news.tanh())

@@ -29,8 +29,8 @@ def speaker_layers(inputs: int, agents: int, random: np.random.Generator) -> Lay
 def _constrained(layers: Layers, protocol: Signalling, must_speak: bool) -> Layers:
     """The weights hold both controls, so that a robot needs to know of neither."""
     weights, biases = (array * protocol.learns for array in layers[-1])
-    if must_speak:
-        biases[..., SILENCE] = NEVER
+    silence = biases[..., SILENCE]
+    silence[:] = NEVER if must_speak else np.where(silence < NEVER / 2, 0, silence)
     return [*layers[:-1], (weights, biases)]
 
 

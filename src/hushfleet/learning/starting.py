@@ -20,6 +20,8 @@ def starting_policy(learning: Learning, algorithm: str, fit: dict[str, Any]) -> 
         fixed["hidden"] = widths
     elif algorithm == "qmix-gru" and learning.hidden[0] != widths[0]:
         fixed["hidden"] = widths[:1]
+    elif algorithm == "a3c":
+        fixed["lstm"] = start.layers[-1][0].shape[1]
     if algorithm in ("dqn", "a3c"):  # a QMIX policy does not record its scale
         fixed["reward_scale"] = start.reward_scale
     for key, value in fixed.items():

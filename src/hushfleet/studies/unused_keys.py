@@ -14,9 +14,9 @@ _OVER_ROS = ("rate", "processes")
 _IN_RUNS = ("steps", "policy", "perturbations", "base", "base.*", "learning.online*")
 _IN_TRAINING = (
     "algorithm", "start", "steps", "worlds", "hidden", "td_lambda", "rate", "batch", "reuse", "reward_scale",
-    "exploration", "recurrent", "team_share", "entropy", "workers", "bit_cost",
+    "exploration", "recurrent", "team_share", "entropy", "workers", "bit_cost", "lstm", "shared_weights",
 )  # fmt: skip
-_IN_FIRST_TRAINING = ("start", "steps", "hidden", "reward_scale")
+_IN_FIRST_TRAINING = ("start", "steps", "hidden", "lstm", "reward_scale")
 
 
 class Unused(NamedTuple):

@@ -44,7 +44,7 @@ class Signalling(ParallelEnv):
 
     def _observations(self) -> dict[str, np.ndarray]:
         throw, hidden = self._faces[self._throw], self._faces[self._hidden] * self._shown
-        # The last entry is constant: a ReLU network with no input at all has no gradient.
+        # The last entry is constant, so that the guesser has an input before it hears any symbol.
         return {
             "seer": np.concatenate([throw, hidden, [1]], dtype=np.float32),
             "guesser": np.concatenate([0 * throw, hidden, [1]], dtype=np.float32),
