@@ -52,7 +52,7 @@ def test_stepping_needs_a_reset():
 
 
 def test_the_pettingzoo_view_counts_episodes_for_its_schedule():
-    env = hushfleet.parallel_env("apples", perturbations=[{"kind": "wall", "k": 100, "episode": 2}])
+    env = hushfleet.parallel_env("apples", seed=0, perturbations=[{"kind": "wall", "k": 100, "episode": 2}])
     fired = [(env.reset()[1]["agent_0"]["perturbations"], "share" in str(env.changes)) for _ in range(4)]
     assert fired == [(0, False), (0, False), (1, True), (0, False)]
 
