@@ -26,6 +26,18 @@ def test_arms_share_their_start_and_their_perturbations(tiny):
     assert len(list(tiny[1].glob("tensorboard/*/events.out.tfevents.*"))) == 6
 
 
+def test_an_arm_may_train_its_own_team_before_the_perturbation_or_after_it(tiny):
+    arms = {"none": {}, "same": {}, "three": {"agents": 3}, "retrained": {}}
+    keys = {"seeds": 1, "arms": arms, "own_training": ["same", "three"], "retraining": ["retrained"]}
+    shared, *jobs = jobs_of(load_study(tiny[0], keys))
+    first, policy = work(shared)
+    none, same, three, retrained = ([row._replace(arm="") for row in work(job, policy)[0]] for job in jobs)
+    assert same == first + none  # its own training, under the same keys, is the shared one
+    assert {row.phase for row in three} == {"train", "settle", "adapt"}
+    assert [row for row in retrained if not row.k] == [row for row in none if not row.k]
+    assert {row.k for row in retrained if row.phase == "train"} == {200}
+
+
 def test_a_killed_study_goes_on_to_the_uninterrupted_results(tiny, tmp_path):
     process = start("study", tiny[0], "--out", tmp_path, "--workers", 1)
     wait_until(lambda: len(list(tmp_path.glob("jobs/*.csv"))) >= 2)
@@ -53,6 +65,7 @@ def test_another_study_is_refused_the_folder(tiny, tmp_path):
     ("change", "message"),
     [
         ({"seds": 3}, "unknown key `seds`"),
+        ({"retraining": ["other"]}, "retraining: there is no arm `other`"),
         ({"k": []}, "needs `k` and `adapt_steps`"),
         ({"arms": {"a": {"protocol": "loud"}}}, "arm a: taxi: protocol"),
         ({"perturbation": {"kind": "river"}}, "`river` means nothing in this world"),

@@ -152,7 +152,7 @@ def _resilience(tables: list[Table], ks: list[float], looks: Looks, make: Panels
 def _curves(curves: list[Curve], utility: str, looks: Looks, make: Panels) -> Figure:
     order = list(_PHASES)
     stages = sorted({(each.phase, each.k) for each in curves}, key=lambda it: (order.index(it[0]), it[1]))
-    titles = [_PHASES[phase] + (f", {_k_title(k)}" if phase == "adapt" else "") for phase, k in stages]
+    titles = [_PHASES[phase] + (f", {_k_title(k)}" if k or phase == "adapt" else "") for phase, k in stages]
     figure, panels = make(titles, "steps", utility)
     for curve in curves:
         panel = panels[stages.index((curve.phase, curve.k))]

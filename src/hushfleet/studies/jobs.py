@@ -41,6 +41,7 @@ class Job(NamedTuple):
     seed: int
     scenario: Scenario
     inputs: Digests  # of its files when the command began
+    from_scratch: Scenario | None = None  # without the study's `adapt`, for an arm that trains new teams
 
     @property
     def waits(self) -> bool:
@@ -66,6 +67,8 @@ def jobs_of(study: Study) -> list[Job]:
     for name, keys in arms.items():
         try:
             job = Job(study, name, 0, load_scenario(study.scenario, study.set | keys), {})
+            if name in study.own_training + study.retraining:
+                job = job._replace(from_scratch=load_scenario(study.scenario, study.set | study.arms[name]))
             first.append(job._replace(inputs=job.digests()))
             _rehearse(first[-1])
         except InputError as error:
@@ -143,20 +146,41 @@ def _adapt(job: Job, policy: Path) -> Iterator[Row]:
     """Settle under the arm's protocol, then branch: once unperturbed, and once for each K and sample."""
     study, learning = job.study, job.scenario.learning.model_copy(update={"start": str(policy)})
     scenario = job.scenario.model_copy(update={"learning": learning})
+    if job.arm in study.own_training:
+        yield from _train_anew(job, policy, 0.0, 0)
     settled = make_trainer(scenario, np.random.default_rng(scenario.seed))
     # Counting on from the first training keeps these episodes apart from its own.
     yield from _learn(job, settled, "settle", learning.steps, study.settle_steps)
     snapshot = settled.snapshot()
     for k, sample in [(0.0, 0), *((k, sample) for k in study.k for sample in range(study.samples))]:
-        trainer = cast(
-            "IndependentTrainer", make_trainer(scenario, np.random.default_rng([scenario.seed, sample]))
-        )
-        trainer.resume(snapshot)
-        _perturb(trainer.world, job, k, sample)
+        retrains = k and job.arm in study.retraining
+        if retrains:
+            yield from _train_anew(job, policy, k, sample)
+        trainer = _perturbed_trainer(job, scenario, np.random.default_rng([scenario.seed, sample]), k, sample)
+        if not retrains:
+            trainer.resume(snapshot)
         length = study.adapt_steps if k else math.ceil(CONTROL_SHARE * study.adapt_steps)
         rows = _learn(job, trainer, "adapt", 2 * learning.steps + study.settle_steps, length)
         reference = _reference(job, k, sample)
         yield from (row._replace(k=k, sample=sample, reference=reference) for row in rows)
+
+
+def _train_anew(job: Job, policy: Path, k: float, sample: int) -> list[Row]:
+    """Train a team from scratch in this world, and put it in the place of `policy`."""
+    assert job.from_scratch
+    scenario = job.from_scratch.model_copy(update={"seed": job.scenario.seed})
+    trainer = _perturbed_trainer(job, scenario, np.random.default_rng(scenario.seed), k, sample)
+    rows = _learn(job, trainer, "train", 0, scenario.learning.steps)
+    trainer.policy().save(policy)
+    return [row._replace(k=k, sample=sample) for row in rows]
+
+
+def _perturbed_trainer(
+    job: Job, scenario: Scenario, random: np.random.Generator, k: float, sample: int
+) -> IndependentTrainer:
+    trainer = cast("IndependentTrainer", make_trainer(scenario, random))
+    _perturb(trainer.world, job, k, sample)
+    return trainer
 
 
 def _perturb(world: World, job: Job, k: float, sample: int) -> None:
@@ -191,7 +215,7 @@ def _reference(job: Job, k: float, sample: int) -> float | None:
 
 def _learn(job: Job, trainer: Trainer, phase: str, origin: int, length: int) -> list[Row]:
     """A DQN explores as it adapts, so its utility is that of its greedy policy, probed after each round."""
-    probes = job.waits and trainer.algorithm == "dqn"
+    probes = phase != "train" and trainer.algorithm == "dqn"
     steps, rounds = origin, []
     while steps < origin + length:
         after, figures = trainer.train_round(steps)

@@ -36,6 +36,8 @@ class Study(Settings):
     adapt: Overrides = Field({})  # keys that hold once the first training is over
     settle_steps: int = Field(0, ge=0)  # each arm learns under its own protocol before the perturbation
     adapt_steps: int = Field(0, ge=0)
+    own_training: list[str] = Field([])  # arms that train a first team of their own, under their own keys
+    retraining: list[str] = Field([])  # arms that train a new team in each perturbed world
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
@@ -43,6 +45,11 @@ class Study(Settings):
             raise ValueError("a resilience study needs `k` and `adapt_steps`")
         if self.kind != "resilience" and (self.k or self.adapt or self.adapt_steps or self.settle_steps):
             raise ValueError("only a resilience study takes `k`, `adapt`, `settle_steps` and `adapt_steps`")
+        for key in ("own_training", "retraining"):
+            if getattr(self, key) and self.kind != "resilience":
+                raise ValueError(f"only a resilience study takes `{key}`")
+            if unknown := set(getattr(self, key)) - self.arms.keys():
+                raise ValueError(f"{key}: there is no arm `{min(unknown)}`")
         if len(set(self.k)) < len(self.k) or "" in self.arms:
             raise ValueError("give each `k` once, and each arm a name")
         return self

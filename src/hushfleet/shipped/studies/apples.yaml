@@ -2,6 +2,7 @@
 kind: resilience
 scenario: apples
 seeds: 10
+set: {seed: 1000} # no tuning has seen these seeds
 adapt:
   learning.worlds: 4
   learning.replay: 10000
@@ -9,11 +10,10 @@ adapt:
   learning.exploration: 0.15
   learning.prioritised: false
 settle_steps: 4000
-adapt_steps: 24000
+adapt_steps: 16000
 k: [50, 150, 200]
 arms:
   none: {}
-  prioritised: {learning.prioritised: true}
   random: {protocol: random}
   mandatory: {protocol: mandatory}
   full: {protocol: full}

@@ -1,13 +1,23 @@
-# Abu et al., Table 3, on a small map.
+# Abu et al., Table 3, with five robots on a small map. They see so little that there is something to tell.
 kind: resilience
 scenario: harvest-small
-seeds: 5
-adapt: {learning.rate: 0.001}
-settle_steps: 128000
+seeds: 8
+set:
+  seed: 5000 # no tuning has seen these seeds
+  agents: 5
+  view: 3
+  learning.steps: 1400000
+  learning.worlds: 64
+  learning.lstm: 32
+  learning.shared_weights: true
+# Once deployed, each robot learns by itself.
+adapt: {learning.rate: 0.001, learning.shared_weights: false}
 adapt_steps: 128000
-k: [50, 150, 200]
+k: [150]
+own_training: [oracle, influence, emergent-self, emergent-group]
 arms:
   none: {}
+  oracle: {view: 7}
   influence: {protocol: influence}
   emergent-self: {protocol: emergent-self}
   emergent-group: {protocol: emergent-group}
