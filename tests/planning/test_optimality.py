@@ -68,6 +68,13 @@ def test_published_optimal_costs(shared_data):
         assert validate(problem, blueprint) == []
 
 
+def test_three_robots_that_cross_in_step_do_not_fill_the_tree(shared_data):
+    files = (shared_data / "movingai" / name for name in ("den312d.map", "den312d-random-1.scen"))
+    problem = read_movingai(*files, agents=50)
+    blueprint = solve(problem, "cbs", budget=10**7)
+    assert (blueprint.status, blueprint.sum_of_costs, validate(problem, blueprint)) == ("optimal", 2620, [])
+
+
 def test_a_sliding_puzzle_is_solved_optimally():
     problem = Problem(load_map("...\n..."), [0, 1, 2, 3, 4], [4, 2, 1, 3, 0])
     assert solve(problem, "cbs", following=False).sum_of_costs == least_sum_of_costs(problem, delay=1) > 0

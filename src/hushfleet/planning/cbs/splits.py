@@ -3,6 +3,7 @@
 from hushfleet.kernels import inlined, routine
 from hushfleet.planning.cbs.corridors import corridor_rules
 from hushfleet.planning.cbs.dependence import DEPENDENT, Pairing, dependence
+from hushfleet.planning.cbs.mdd import Diagram, build
 from hushfleet.planning.cbs.rectangles import Layout, rectangle_rules
 from hushfleet.planning.cbs.store import (
     Store,
@@ -51,8 +52,25 @@ def best_split(team: Team, store: Store, pairing: Pairing, layout: Layout, one: 
         split.step = step
         if gains(split, one, other)[0] == 0 and dependence(team, store, pairing, one, other) == DEPENDENT:
             _offer(team, store, split, one, other, (_dearer(store, one), _dearer(store, other)), COST)
+        elif split.kind == PLAIN and other_step != NONE and team.delay == gains(split, one, other)[1] == 0:
+            split.kept_rules = _pinned(team, store, pairing.one, one, step)
     remember(store, key, index)
     return index
+
+
+@routine
+def _pinned(team: Team, store: Store, diagram: Diagram, route: Record, step: int) -> int:
+    """Disjoint splitting: where the other robot gives way, this one keeps to the contested vertex.
+
+    Otherwise both children hold every plan in which both step aside, and three robots that cross in step
+    fill the tree with copies.
+    """
+    build(team, store, diagram, store.barred, route)
+    rules = route.rules
+    for state in diagram.states[diagram.levels[step] : diagram.levels[step + 1]]:
+        if state.alive and state.vertex != position(store, route, step):
+            rules = bar(store, rules, state.vertex, step, step)
+    return rules
 
 
 @inlined
