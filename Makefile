@@ -59,13 +59,15 @@ endif
 demo: setup
 	@$(BIN)/python examples/demo.py
 
-lint: tools
+lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test:
+	@$(MAKE) --no-print-directory .venv/tools
+	@$(MAKE) --no-print-directory -j3 lint .venv/compiled messages
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # Installs into fresh environments outside the checkout, as users do. Takes some minutes.

@@ -25,6 +25,7 @@ from hushfleet.errors import RunError
 from hushfleet.messages.cdr import DEFINITIONS
 
 TF_MESSAGE = "geometry_msgs/TransformStamped[] transforms\n"
+WHEEL_SETTINGS = (f"-DPython3_EXECUTABLE={sys.executable}", "-DBUILD_TESTING=OFF", "-DJOIN_SOURCES=ON")
 
 
 def wheel_build_environment() -> dict[str, str]:
@@ -105,8 +106,7 @@ def _build(prefix: Path, source: Callable[[Path], Path]) -> None:
         settings = [
             f"-DCMAKE_INSTALL_PREFIX={install}",
             "-DCMAKE_INSTALL_RPATH=$ORIGIN",
-            f"-DPython3_EXECUTABLE={sys.executable}",
-            "-DBUILD_TESTING=OFF",
+            *WHEEL_SETTINGS,
         ]
         for arguments in (
             ["-S", str(source(Path(scratch))), "-B", str(build), *settings],

@@ -1,6 +1,7 @@
 """The colcon workspace, and the launch file under the real `ros2 launch` where that is installed."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from hushfleet import load_scenario, run
-from hushfleet_ros.interfaces import wheel_build_environment
+from hushfleet_ros.interfaces import WHEEL_SETTINGS, wheel_build_environment
 
 SOURCE = Path(__file__).parents[2] / "src"
 
@@ -23,7 +24,7 @@ def test_colcon_builds_the_workspace_and_its_entry_points_run(tmp_path):
             ["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
 
-    options = f"--cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE='{sys.executable}'"
+    options = shlex.join(["--cmake-args", *WHEEL_SETTINGS]) if environment else ""
     built = shell(f"colcon build --base-paths '{SOURCE}' {options}")
     assert built.returncode == 0, built.stdout + built.stderr
     install = tmp_path / "install"
