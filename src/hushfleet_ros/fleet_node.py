@@ -18,7 +18,7 @@ from rosbags.serde import SerdeError
 from hushfleet.config.loading import load_scenario
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
-from hushfleet.messages.cdr import decode, type_name
+from hushfleet.messages.cdr import decode, encode, type_name
 
 # In lockstep, the simulator runs at most this many steps ahead of the recorder.
 RECORDER_LAG = 64
@@ -32,6 +32,12 @@ _load_once = cache(load_scenario)  # for all the nodes of a process
 
 def latest(depth: int = 1) -> QoSProfile:
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def publish_if_heard(publisher: Publisher, record: Any) -> None:
+    """For a topic that only tools read."""
+    if publisher.get_subscription_count():
+        publisher.publish(encode(record))
 
 
 def ros_type(kind: type) -> type:

@@ -90,7 +90,12 @@ def simulation_graph(
     """
     common = {"scenario": str(folder / SCENARIO), "out": str(folder)}
     world, recorder = ("bodies", "base_recorder") if scenario.base else ("simulator", "recorder")
-    graph = [Process(world, world, fleet, common | {"recorded": record}, True)]
+    hosts = hosts_of(scenario)
+    graph = [
+        Process(
+            world, world, fleet, common | {"recorded": record} | ({"hosts": hosts} if hosts else {}), True
+        )
+    ]
     if record:
         graph.append(Process(recorder, "recorder", fleet, common | {"bag": str(folder / BAG)}, True))
     if display:
@@ -101,10 +106,9 @@ def simulation_graph(
         return graph + _simulated_robots(scenario, folder, fleet)
     roles = _roles(scenario)
     lockstep = scenario.rate == 0
-    hosts = hosts_of(scenario)
     for host in range(hosts):
         own = {"robots": list(range(host, scenario.agents, hosts)), "recorded": record}
-        graph.append(Process("robots", f"robots_{host}", fleet, common | own, lockstep))
+        graph.append(Process("robots", host_name(host), fleet, common | own, lockstep))
     for index, robot in enumerate([] if hosts else robot_names(scenario)):
         graph += [
             Process(role, role, f"{fleet}/{robot}", common | {"robot": index}, lockstep) for role in roles
@@ -112,11 +116,16 @@ def simulation_graph(
     return graph
 
 
+def host_name(host: int) -> str:
+    """Of n hosts, this one has every nth robot from its own number on."""
+    return f"robots_{host}"
+
+
 def hosts_of(scenario: Scenario) -> int:
     """How many processes the robots' nodes are packed into; 0 if each has its own."""
     hosts = scenario.processes
     if not hosts and scenario.agents * len(_roles(scenario)) > MAX_ROBOT_PROCESSES:
-        hosts = min(os.cpu_count() or 1, MAX_ROBOT_PROCESSES)
+        hosts = min(os.process_cpu_count() or 1, MAX_ROBOT_PROCESSES)
     return 0 if scenario.base else min(hosts, scenario.agents)
 
 

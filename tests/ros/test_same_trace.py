@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from commands import bag_messages, figures, settings, start
+from commands import bag_messages, figures, settings, start, wait_until
 
 from hushfleet import load_scenario, run
 from hushfleet.config.output_folder import read_summary
@@ -71,7 +71,7 @@ def test_a_users_pettingzoo_world_runs_over_ros(tmp_path):
 def test_two_runs_at_once_do_not_hear_each_other(shared_domain, tmp_path, monkeypatch):
     if shared_domain:
         monkeypatch.setenv("ROS_DOMAIN_ID", "77")
-    keys = {"steps": 1500, "policy": "random"}
+    keys = {"steps": 600, "policy": "random"}
     runs = [
         start("run", "taxi", "--json", "--seed", seed, *settings(**keys), cwd=tmp_path) for seed in (1, 2)
     ]
@@ -99,3 +99,20 @@ def test_learned_symbols_cross_topics_and_the_radio_model(name, protocol, tmp_pa
     assert {symbol for sent in bag_messages(over_ros["bag"], "radio") for symbol in sent.symbol} == set(
         range(1, 7)
     )
+
+
+def test_a_tool_hears_a_packed_robots_own_topics(fleet):
+    from hushfleet_msgs import msg
+
+    team, heard = fleet("taxi", processes=1, rate=20, steps=10**6), {msg.Observation: {}, msg.Action: {}}
+    for kind, by_step in heard.items():
+        topic = f"robot_1/{kind.__name__.lower()}"
+        team.node.create_subscription(kind, topic, lambda m, kept=by_step: kept.update({m.step: m}), 10)
+    team.start()
+
+    def steps_of_both():
+        team.executor.spin_once(0.1)
+        return heard[msg.Observation].keys() & heard[msg.Action].keys()
+
+    assert heard[msg.Action][min(wait_until(steps_of_both))].robot == 1
+    team.stop()

@@ -115,6 +115,16 @@ class Action:
 
 
 @dataclass(slots=True)
+class Observations:
+    observations: list[Observation]
+
+
+@dataclass(slots=True)
+class Actions:
+    actions: list[Action]
+
+
+@dataclass(slots=True)
 class Step:
     step: int
     episode: int

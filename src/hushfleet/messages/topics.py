@@ -18,6 +18,10 @@ BLUEPRINT = "blueprint"
 PATH = "path"
 STEP_POSE = "step_pose"  # in its own bag only
 
+# Of a process that hosts many robots, under its node's name
+OBSERVATIONS = "observations"
+ACTIONS = "actions"
+
 # A real robot's, and the station's
 FRAMES_SENT = "frames_sent"
 FRAMES_HEARD = "frames_heard"

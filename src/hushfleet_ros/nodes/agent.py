@@ -16,7 +16,7 @@ from hushfleet.robot import topics as base_topics
 from hushfleet.robot.inbox import Inbox
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 from hushfleet_ros import onboard
-from hushfleet_ros.fleet_node import FleetNode, latest
+from hushfleet_ros.fleet_node import FleetNode, latest, publish_if_heard
 from hushfleet_ros.nodes.planner import PlannerNode
 from hushfleet_ros.payload_interface import PayloadInterface
 from hushfleet_ros.radio_topic import RadioTopic
@@ -26,11 +26,15 @@ HEARTBEAT_S = 0.08
 
 class AgentNode(FleetNode):
     def __init__(
-        self, radio: RadioTopic | None = None, planner: PlannerNode | None = None, **placement: Any
+        self,
+        radio: RadioTopic | None = None,
+        planner: PlannerNode | None = None,
+        answers: list[Action] | None = None,
+        **placement: Any,
     ) -> None:
-        """A node that is packed with others is handed their radio topic, and calls its planner directly."""
+        """A packed node shares its host's radio topic, calls its planner directly, and adds to `answers`."""
         super().__init__("agent", **placement)
-        self._planner = planner
+        self._planner, self._answers = planner, answers
         scenario = self.scenario()
         self._index = self.robot_index(scenario)
         self._robot = make_robot(scenario, self._index)
@@ -46,7 +50,10 @@ class AgentNode(FleetNode):
         if isinstance(self._robot, OrderRobot):
             self._payload = PayloadInterface(self, warehouse_keys(scenario), self._robot)
         self._actions = self.advertise(Action, topics.ACTION, latest())
-        self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
+        if answers is None:
+            self.listen(Observation, topics.OBSERVATION, self._on_observation, latest())
+        else:
+            self._observations = self.advertise(Observation, topics.OBSERVATION, latest())
         if scenario.protocol != "none":
             self._radio = radio or RadioTopic(self, scenario, self.fleet_topic(topics.RADIO))
             self._radio.listeners.append(self._on_broadcast)
@@ -64,6 +71,10 @@ class AgentNode(FleetNode):
             beat = encode(ros_messages.Empty(0))
             onboard.every_tick(self, HEARTBEAT_S, lambda: heart.publish(beat))
             self._report_drops()
+
+    def hand_over(self, observation: Observation) -> None:
+        publish_if_heard(self._observations, observation)
+        self._on_observation(observation)
 
     def _on_observation(self, observation: Observation) -> None:
         self._waiting = observation
@@ -117,8 +128,7 @@ class AgentNode(FleetNode):
 
     def _ask(self, knowledge: Knowledge) -> Blueprint | None:
         if self._planner:
-            if self._knowledge.get_subscription_count():
-                self._knowledge.publish(encode(knowledge))
+            publish_if_heard(self._knowledge, knowledge)
             return self._planner.plan(knowledge)
         self._asked = encode(knowledge)
         self._knowledge.publish(self._asked)
@@ -130,7 +140,11 @@ class AgentNode(FleetNode):
             assert self._inbox is not None
             self._inbox.note_sent(data := encode(broadcast))
             self._radio.publish(data)
-        self._actions.publish(encode(action))
+        if self._answers is None:
+            self._actions.publish(encode(action))
+        else:
+            self._answers.append(action)
+            publish_if_heard(self._actions, action)
         if self._payload:
             self._payload.after_step()
 

@@ -19,7 +19,7 @@ from hushfleet.errors import InputError
 from hushfleet.messages import topics
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.cdr import encode
-from hushfleet.messages.records import Action, Observation, RunInfo, Step
+from hushfleet.messages.records import Action, RunInfo, Step
 from hushfleet.robot.inbox import Inbox
 from hushfleet.sim.simulation import Simulation
 from hushfleet.sim.station import SimulatedStation, simulated_station
@@ -27,6 +27,7 @@ from hushfleet.worlds.base import IDLE
 from hushfleet_msgs.srv import Perturb
 from hushfleet_ros.fleet_node import EVERYTHING, RECORDER_LAG, FleetNode, latest
 from hushfleet_ros.perturbation_request import perturbation_from
+from hushfleet_ros.robot_topics import connect_robots
 from hushfleet_ros.stalls import StallReporter
 
 if TYPE_CHECKING:
@@ -53,9 +54,8 @@ class SimulatorNode(FleetNode):
         self._started = self._ended = self._drawn = 0.0
         self._step_when_checked = -1
 
-        self._observations = [
-            self.advertise(Observation, f"{robot}/{topics.OBSERVATION}", latest()) for robot in self._robots
-        ]
+        hosts = self.setting("hosts", 0, "How many processes the robots are packed into; 0 if they are not")
+        self._send_observations = connect_robots(self, self._robots, hosts, self._on_actions)
         self._steps = self.advertise(Step, topics.STEPS, latest(2 * RECORDER_LAG))
         self._map = self.advertise(views.OccupancyGrid, topics.MAP, latest(2 * RECORDER_LAG))
         self._markers = self.advertise(views.MarkerArray, topics.MARKERS, latest())
@@ -64,8 +64,6 @@ class SimulatorNode(FleetNode):
         self.advertise(RunInfo, topics.RUN, latest()).publish(encode(run_info(scenario, self._robots)))
         if roadmap := views.lane_graph(scenario):
             self.advertise(views.MarkerArray, topics.LANES, latest()).publish(encode(views.lanes(roadmap)))
-        for robot in self._robots:
-            self.listen(Action, f"{robot}/{topics.ACTION}", self._on_action, latest())
         self.listen(views.Int32, topics.RECORDED, self._on_recorded, latest())
         if self._station:
             self._inbox = Inbox(scenario, scenario.agents)
@@ -98,13 +96,12 @@ class SimulatorNode(FleetNode):
     def _is_stopped(self) -> bool:
         return self._fleet is not None and not self._fleet.released.is_set()
 
-    def _on_action(self, action: Action) -> None:
-        valid = (
-            action.robot < len(self._robots) and IDLE <= action.action < self._simulation.world.action_count
-        )
-        if valid and action.step == self._simulation.step:
-            self._actions[action.robot] = action
-            self._advance_if_ready()
+    def _on_actions(self, actions: list[Action]) -> None:
+        robots, step, choices = len(self._robots), self._simulation.step, self._simulation.world.action_count
+        for action in actions:
+            if action.robot < robots and IDLE <= action.action < choices and action.step == step:
+                self._actions[action.robot] = action
+        self._advance_if_ready()
 
     def _on_broadcast(self, data: bytes) -> None:
         if self._inbox.receive(data):
@@ -179,8 +176,7 @@ class SimulatorNode(FleetNode):
             except InputError as error:
                 outcome.set_result((False, str(error)))
         self._injections = []
-        for publisher, observation in zip(self._observations, simulation.observe(), strict=True):
-            publisher.publish(encode(observation))
+        self._send_observations(simulation.observe())
         self._take_stations_turn()
         if grid := simulation.new_grid():
             self._map.publish(encode(views.occupancy(grid, simulation.step * self._scenario.step_ns)))

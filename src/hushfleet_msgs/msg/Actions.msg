@@ -1,0 +1,3 @@
+# The answers that robots in one process have ready.
+
+Action[] actions
