@@ -91,19 +91,23 @@ def yaml_text(values: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def write_atomically(path: Path, content: bytes, option: str = "--out") -> None:
-    """Replace the file all at once, so that a crash leaves the old one whole."""
+def replace_file(path: Path, content: bytes) -> None:
+    """All at once: a crash or a power cut leaves the old file whole, or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".hushfleet-{os.getpid()}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes, option: str = "--out") -> None:
+    try:
+        replace_file(path, content)
     except OSError as error:
         wrong_place = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
         kind = InputError if wrong_place else RunError

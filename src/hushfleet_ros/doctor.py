@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hushfleet.errors import RunError
+from hushfleet.messages.cdr import DEFINITIONS
 from hushfleet.robot.topic_checks import Finding
 from hushfleet_ros.interfaces import ensure_interfaces
 
@@ -54,7 +55,8 @@ def _messages() -> Finding:
             return Finding(
                 "messages", False, f"{error}; install ros-{os.environ.get('ROS_DISTRO', 'kilted')}-{package}"
             )
-    if not hasattr(import_module("hushfleet_msgs.msg"), "Clearance"):
+    built = import_module("hushfleet_msgs.msg")
+    if not all(hasattr(built, path.stem) for path in DEFINITIONS.glob("msg/*.msg")):
         return Finding("messages", False, "hushfleet_msgs is out of date; run `colcon build` again")
     return Finding("messages", True, "hushfleet_msgs and the standard packages import")
 

@@ -138,3 +138,10 @@ def test_a_key_is_private_new_each_time_and_never_overwritten(tmp_path):
     for path in (other, tmp_path / "missing.key"):
         with pytest.raises(InputError, match="hushfleet key"):
             read_key(path)
+
+
+def test_a_key_that_was_pasted_into_an_editor_is_the_same_key(tmp_path):
+    made, pasted = tmp_path / "made.key", tmp_path / "pasted.key"
+    write_key(made)
+    pasted.write_bytes(("\ufeff\r\n" + made.read_text().upper().replace(" ", "\t") + "\r\n").encode())
+    assert read_key(pasted) == read_key(made)

@@ -7,10 +7,10 @@ from hushfleet.comms.symbols import Signalling
 from hushfleet.config.registry import PROTOCOLS, imported
 from hushfleet.config.scenario import Scenario
 from hushfleet.errors import InputError
+from hushfleet.radio.transition_codec import MOST_ACTIONS
 from hushfleet.worlds.base import World
 
 SPOKEN = {"dqn": (Sharing, Signalling), "a3c": (Signalling,), "random": (Sharing,)}
-MAX_SHARED_ACTIONS = 256  # a broadcast spends one byte on an action
 
 
 def _protocol(name: str) -> Sharing | Signalling | None:
@@ -64,5 +64,5 @@ def require_protocol(scenario: Scenario, algorithm: str, world: World) -> None:
             f"protocol: no two agents have the same spaces, so none can learn from another's transitions;"
             f" set protocol to none, or to one of {symbol_protocols()}"
         )
-    if sharing_of(scenario) and world.action_count > MAX_SHARED_ACTIONS:
-        raise InputError(f"protocol: it carries at most {MAX_SHARED_ACTIONS} actions; set protocol=none")
+    if sharing_of(scenario) and world.action_count > MOST_ACTIONS:
+        raise InputError(f"protocol: it carries at most {MOST_ACTIONS} actions; set protocol=none")

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from hushfleet.config.settings import Settings, suggestion
+from hushfleet.config.settings import Settings, Word, suggestion
 
 MAX_PLACES = 100_000
 Cells = Annotated[list[tuple[int, int]], Field(max_length=MAX_PLACES)]
@@ -36,7 +36,7 @@ FORMS = {
 class Perturbation(Settings):
     """It fires once both `step` and `episode` are reached. docs/perturbations.md explains each kind."""
 
-    kind: str
+    kind: Annotated[str, Word]
     step: int = Field(0, ge=0)
     episode: int = Field(0, ge=0)
     every: int | None = Field(None, ge=1)  # episodes between draws: t_pert
@@ -46,7 +46,7 @@ class Perturbation(Settings):
     to: Cells = Field([])
 
     k: float | None = Field(None, gt=0)
-    measure: Measure = "share"
+    measure: Annotated[Measure, Word] = "share"
     seed: int | None = Field(None, ge=0)  # of the draws; by default they follow the scenario's seed
 
     action: int | None = Field(None, ge=0)
@@ -59,11 +59,6 @@ class Perturbation(Settings):
     duration: int | None = Field(None, ge=1)  # steps
     options: dict[str, JsonValue] = Field({})  # for the factory of a user's own world
     hook: str | None = None  # `module:function`, which only a simulator imports
-
-    @field_validator("kind", "measure", mode="before")
-    @classmethod
-    def _any_case(cls, word: Any) -> Any:
-        return word.strip().lower() if isinstance(word, str) else word
 
     @model_validator(mode="after")
     def _has_the_keys_of_its_kind(self) -> Self:

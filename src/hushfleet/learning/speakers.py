@@ -9,6 +9,7 @@ from hushfleet.learning.acting import sample, softmax
 from hushfleet.learning.networks import Trainable, forward, initial_layers
 from hushfleet.learning.policy import Layers, perceptron
 from hushfleet.radio.batched_channel import BatchedChannel
+from hushfleet.radio.payloads import SYMBOL_BYTES
 
 WIDTH = 32
 RATE = 3e-3
@@ -16,7 +17,6 @@ ENTROPY = 0.05
 CREDIT_EVERY = 3  # steps, since counterfactuals cost several times what acting does
 CREDIT_WORLDS = 16
 LESSON_ROWS = 32
-SYMBOL_BYTES = 1
 NEVER = -1e4  # a logit that learning cannot raise
 LEAST_SPREAD = 0.05  # of rewards; see `_learn`
 

@@ -55,7 +55,7 @@ class Schedule:
             entry for entry in self._entries if entry.change.step <= step and entry.episode <= episode
         ]:
             lines += self._fire(entry, episode)
-        return lines + self._works.advance(step) if self._working else lines
+        return lines + self._updater.advance(step) if self._working else lines
 
     def inject(self, perturbation: Perturbation) -> str:
         """Change the world now and say how, or raise InputError and change nothing."""
@@ -77,10 +77,10 @@ class Schedule:
         if not self._world.has_layout:
             self._world.restore()
         elif self._working:
-            self._world.rearrange(self._works.original)
+            self._world.rearrange(self._updater.original)
 
     @cached_property
-    def _works(self) -> LayoutUpdater:
+    def _updater(self) -> LayoutUpdater:
         return LayoutUpdater(self._world)
 
     def _rehearse(self, source: str) -> None:
@@ -97,13 +97,13 @@ class Schedule:
         raise InputError(refusals[0])
 
     def _fire(self, entry: _Entry, episode: int) -> list[str]:
-        if entry.refused_at and entry.refused_at is self._works.lasting:
+        if entry.refused_at and entry.refused_at is self._updater.lasting:
             return []
         try:
             layout, line = self._planned(entry, None)
         except InputError as error:  # changes that the rehearsal could not foresee are in the way
             _log.warning("perturbations.%d waits for the world to change: %s", entry.number, error)
-            entry.refused_at = self._works.lasting
+            entry.refused_at = self._updater.lasting
             return []
         line = self._carry_out(entry, layout, line, self._step)
         if entry.change.every:
@@ -124,15 +124,15 @@ class Schedule:
             return None, f"robot {change.robot} stopped"
         if not world.has_layout:
             return None, world.describe(change)
-        layout = layout or self._works.lasting
+        layout = layout or self._updater.lasting
         if change.kind == "closures":
             if not layout.bare()[self._closable(change)].any():
                 raise InputError("cells: no place can close; each is a wall or must stay open")
             return None, f"{change.rate:g} places a step close for {change.duration} steps"
         if change.k is not None:
-            return sampled(world, self._works.original, layout, change, self._rng(entry))
+            return sampled(world, self._updater.original, layout, change, self._rng(entry))
         layout, line = changed(layout, change, world.action_count)
-        if reason := flaw(layout, self._works.regions):
+        if reason := flaw(layout, self._updater.regions):
             raise InputError(f"cells: {reason}")
         return layout, line
 
@@ -151,11 +151,11 @@ class Schedule:
         if layout is None:
             assert change.rate and change.duration
             process = Closures(change.rate, change.duration, self._closable(change), self._rng(entry))
-            self._works.processes.append(process)
+            self._updater.processes.append(process)
         else:
-            self._works.adopt(layout)
-            if len(self._works.waiting):
-                line += f"; held open until robots have left: {layout.describe(self._works.waiting)}"
+            self._updater.adopt(layout)
+            if len(self._updater.waiting):
+                line += f"; held open until robots have left: {layout.describe(self._updater.waiting)}"
         return f"{change.kind}: {line}"
 
     def _repair_due(self) -> list[str]:
@@ -166,7 +166,7 @@ class Schedule:
         return [f"breakdown: robot {robot} works again" for robot in robots]
 
     def _closable(self, change: Perturbation) -> Places:
-        original = self._works.original
+        original = self._updater.original
         return locate(original, change.places) if change.places else np.flatnonzero(original.bare())
 
     def _rng(self, entry: _Entry) -> np.random.Generator:

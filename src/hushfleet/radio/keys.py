@@ -27,10 +27,10 @@ def write_key(path: Path) -> None:
 def read_key(path: Path) -> bytes:
     try:
         require_regular_file(path)
-        with path.open("rb") as file:
-            text = file.read(256).decode("ascii", "replace")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(1024)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. If the fleet has no key, {HOW_TO_MAKE_ONE}") from None
-    if not (found := re.fullmatch(rf"{_FORMAT} ([0-9a-f]{{{2 * KEY_BYTES}}})\s*", text)):
+    if not (found := re.fullmatch(rf"\s*{_FORMAT}\s+([0-9a-f]{{{2 * KEY_BYTES}}})\s*", text.lower())):
         raise InputError(f"{path}: not a fleet key; {HOW_TO_MAKE_ONE}")
     return bytes.fromhex(found[1])

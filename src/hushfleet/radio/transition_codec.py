@@ -7,7 +7,7 @@ import numpy as np
 from hushfleet.messages.broadcast import Transitions
 from hushfleet.worlds.base import Senses
 
-MOST_ACTIONS = 256
+MOST_ACTIONS = 256  # a broadcast holds an action in one byte
 
 
 class TransitionCodec:

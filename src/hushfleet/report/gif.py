@@ -23,7 +23,6 @@ WIDTH, MOST_HEIGHT, CAPTION = 830, 480, 34  # pixels
 MOST_FRAMES = 240
 FRAME_MS = 100
 PAUSE_MS = 1200  # on a closure and on news of one, to give time to read
-ECHO_STEPS = 3  # for how long a broadcast stays in the picture
 NEWS_STEPS = 3  # likewise, the label of a cell that has just closed
 MOST_LABELS = 3
 _FINE = 2  # frames are drawn this much larger and then shrunk, for smooth edges
@@ -154,7 +153,7 @@ class _Camera:
         size = step.scene.robot_size
         for goal in step.scene.goals.reshape(-1, 2):
             frame.mark(goal, 0.55 * size, "ring", symbols.GOAL)
-        recent = range(max(0, row - ECHO_STEPS + 1), row + 1)
+        recent = range(max(0, row - symbols.ECHO_STEPS + 1), row + 1)
         spoke = {robot: when for when in recent for robot in np.flatnonzero(run.sent_bytes[when]).tolist()}
         for robot, point in enumerate(robots):
             frame.mark(point, size, "disc", symbols.SPEAKER if robot in spoke else symbols.ROBOT)
@@ -178,7 +177,7 @@ class _Camera:
 
     def _caption(self, picture: Image.Image, row: int) -> None:
         run, pen, middle = self._run, ImageDraw.Draw(picture), picture.height - CAPTION / 2
-        speakers = int(run.sent_bytes[max(0, row - ECHO_STEPS + 1) : row + 1].any(axis=0).sum())
+        speakers = int(run.sent_bytes[max(0, row - symbols.ECHO_STEPS + 1) : row + 1].any(axis=0).sum())
         radio = f"{speakers} of {len(run.robots)} speaking" if speakers else f"all {len(run.robots)} silent"
         gained = utility_name(run.scenario.get("world", ""), run.has_orders)
         totals = f"{number(self._utility[row])} {gained}"

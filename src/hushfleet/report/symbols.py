@@ -11,6 +11,7 @@ ROBOT, SPEAKER, GOAL = colours.BLUE, colours.VERMILION, colours.GREEN
 ROUTE, BELIEF = colours.SKY, colours.PURPLE
 WALL = colours.PALE
 ROUTE_STEPS = 12  # how far ahead a blueprint is drawn
+ECHO_STEPS = 3  # for how long a broadcast stays in the picture
 
 
 class Symbol(NamedTuple):

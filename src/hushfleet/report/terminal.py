@@ -14,7 +14,7 @@ from rich.text import Text
 from hushfleet.bags import views
 from hushfleet.bags.metrics import Metrics
 from hushfleet.bags.recording import Lanes
-from hushfleet.config.scenario import Scenario
+from hushfleet.config.scenario import ENDLESS, Scenario
 from hushfleet.maps import Grid
 from hushfleet.messages.records import Item, Step
 from hushfleet.report import symbols
@@ -24,7 +24,6 @@ from hushfleet.report.viewport import Viewport, shows_something
 from hushfleet.worlds.render import points_in
 
 FRAME_S = 0.1
-ECHO_STEPS = 3
 _LINES_OF_TEXT = 5
 
 # A cell is two characters wide, which is about square. Glyphs differ, so colour is never needed.
@@ -83,7 +82,10 @@ class Progress:
     def picture(self) -> RenderableType:
         line, steps = Table.grid(padding=(0, 2)), self._scenario.steps
         name = Text(printable(self._scenario.name)[:30], "bold")
-        line.add_row(name, ProgressBar(steps, self._done, width=24), f"step {self._done:,} of {steps:,}")
+        if steps == ENDLESS:
+            line.add_row(name, f"step {self._done:,}")
+        else:
+            line.add_row(name, ProgressBar(steps, self._done, width=24), f"step {self._done:,} of {steps:,}")
         return line
 
     def close(self) -> None:
@@ -111,7 +113,7 @@ class Watch(Progress):
         self._metrics = Metrics()
         self._grid: Grid | None = None
         self._viewport: Viewport | None = None
-        self._spoke = np.full(scenario.agents, -ECHO_STEPS)
+        self._spoke = np.full(scenario.agents, -symbols.ECHO_STEPS)
         self._news = ""
 
     def show_grid(self, grid: Grid) -> None:
@@ -178,6 +180,6 @@ class Watch(Progress):
         return text
 
     def _robot(self, robot: int) -> Cell:
-        if self._step.step - self._spoke[robot] < ECHO_STEPS:
+        if self._step.step - self._spoke[robot] < symbols.ECHO_STEPS:
             return "!!", f"bold bright_white on {hex_of(symbols.SPEAKER)}"
         return f"{robot % 100:2}", f"bright_white on {hex_of(symbols.ROBOT)}"

@@ -10,7 +10,7 @@ from collections import deque
 from hushfleet.config.base import Base
 from hushfleet.robot import ros_messages
 from hushfleet.robot.frame_tree import FrameTree, Link
-from hushfleet.robot.geometry import ORIGIN, Pose, Scan, all_finite, wrapped
+from hushfleet.robot.geometry import ORIGIN, Pose, Scan, all_finite
 from hushfleet.robot.pose_source import PoseFromTopics
 from hushfleet.robot.refusal import Cause, Refusal
 from hushfleet.robot.watchdog import Clock
@@ -124,7 +124,7 @@ class BaseFrames:
             self._mount_fault = Refusal(
                 Cause.FRAMES_DISAGREE, f"by TF, the laser `{frame}` is not level; mend its mount or the URDF"
             )
-        elif given and not _near(found.pose, self._given_mount, MOUNT_M, MOUNT_RAD):
+        elif given and not found.pose.is_near(self._given_mount, MOUNT_M, MOUNT_RAD):
             self._mount_fault = Refusal(
                 Cause.FRAMES_DISAGREE,
                 f"TF has the laser at {_text(found.pose)}, but base.laser is {_text(self._given_mount)}; "
@@ -161,7 +161,7 @@ class BaseFrames:
 
     def _agree(self, odom_in_map: Pose, other: Pose, metres: float, radians: float) -> bool:
         odometry = self.poses.odometry.at()
-        return _near(odom_in_map.then(odometry), other.then(odometry), metres, radians)
+        return odom_in_map.then(odometry).is_near(other.then(odometry), metres, radians)
 
     def fault(self, now: float) -> Refusal | None:
         return self._mount_fault or self._pose_fault or self._tf_fault(now) or self._disagreement(now)
@@ -209,10 +209,6 @@ class BaseFrames:
 
 def _is_map(frame: str) -> bool:
     return frame.rpartition("/")[2] == ros_messages.MAP
-
-
-def _near(pose: Pose, other: Pose, metres: float, radians: float) -> bool:
-    return math.dist(pose.point, other.point) <= metres and abs(wrapped(pose.yaw - other.yaw)) <= radians
 
 
 def _text(pose: Pose) -> str:

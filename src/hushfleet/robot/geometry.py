@@ -53,6 +53,14 @@ class Pose(NamedTuple):
         x, y = self.x + share * (other.x - self.x), self.y + share * (other.y - self.y)
         return Pose(x, y, wrapped(self.yaw + share * wrapped(other.yaw - self.yaw)))
 
+    def apart(self, other: Pose) -> tuple[float, float]:
+        """In metres and in radians."""
+        return math.dist(self.point, other.point), abs(wrapped(self.yaw - other.yaw))
+
+    def is_near(self, other: Pose, metres: float, radians: float) -> bool:
+        distance, angle = self.apart(other)
+        return distance <= metres and angle <= radians
+
     def placed(self, points: np.ndarray) -> np.ndarray:
         """As `then`, for points held as complex numbers."""
         return complex(self.x, self.y) + points * complex(math.cos(self.yaw), math.sin(self.yaw))

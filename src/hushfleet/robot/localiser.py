@@ -67,21 +67,21 @@ class Localiser:
     def _tracked(self, stamp: float, odometry: Pose, hint: Pose, hits: np.ndarray, trust: float) -> Estimate:
         assert self.odom_in_map is not None
         seconds, pose = min(abs(stamp - self._stamp), 1.0), self.odom_in_map.then(odometry)
-        metres, radians = _apart(odometry, self._odometry)
+        metres, radians = odometry.apart(self._odometry)
         prior = Estimate(
             pose, self._covariance + metres * PER_METRE + radians * PER_RADIAN + seconds * PER_SECOND
         )
-        if _within(pose, hint, OUTLIER_M, OUTLIER_RAD):
+        if pose.is_near(hint, OUTLIER_M, OUTLIER_RAD):
             prior, self._agreed_at = _with_hint(prior, hint, seconds), stamp
         ours = self._matched(prior, hits, trust)
-        insists = abs(stamp - self._agreed_at) > OUTLIER_S or not _within(pose, hint, MOVED_M, MOVED_RAD)
+        insists = abs(stamp - self._agreed_at) > OUTLIER_S or not pose.is_near(hint, MOVED_M, MOVED_RAD)
         if not insists and (ours.fit > POOR_FIT or len(hits) < 4 * FEWEST_HITS):
             return ours
         theirs = self._matched(Estimate(hint, AT_FIRST), hits, trust)
         if theirs.fit < ours.fit + (-CLEARLY_BETTER if insists else CLEARLY_BETTER):
             return ours
         self._agreed_at = stamp
-        self.jumps += not _within(theirs.pose, ours.pose, JUMP_M, JUMP_RAD)
+        self.jumps += not theirs.pose.is_near(ours.pose, JUMP_M, JUMP_RAD)
         return theirs
 
     def _matched(self, prior: Estimate, hits: np.ndarray, trust: float) -> Estimate:
@@ -91,15 +91,6 @@ class Localiser:
         if on_walls < FEWEST_HITS:
             return prior
         return Estimate(Pose(x, y, wrapped(yaw)), covariance, on_walls / max(len(hits), 4 * FEWEST_HITS))
-
-
-def _apart(pose: Pose, other: Pose) -> tuple[float, float]:
-    return math.dist(pose.point, other.point), abs(wrapped(pose.yaw - other.yaw))
-
-
-def _within(pose: Pose, other: Pose, metres: float, radians: float) -> bool:
-    distance, angle = _apart(pose, other)
-    return distance <= metres and angle <= radians
 
 
 def _with_hint(prior: Estimate, hint: Pose, seconds: float) -> Estimate:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from hushfleet.errors import InputError
+from hushfleet.files import replace_file
 from hushfleet.robot.stops import MAX_AUTHORS, MAX_COUNTER, Stops, stop
 
 Author = Annotated[int, Field(ge=0, lt=MAX_AUTHORS)]
@@ -35,14 +36,8 @@ def load_stops(path: Path, author: int, wall_s: float) -> Stops:
 
 
 def save_stops(path: Path, stops: Stops) -> None:
-    """A power cut leaves the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".new")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(_Stored(stops=dict(stops)).model_dump_json())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    """The folder is flushed too, or a power cut could bring the old file back."""
+    replace_file(path, _Stored(stops=dict(stops)).model_dump_json().encode())
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)

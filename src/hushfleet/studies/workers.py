@@ -30,7 +30,7 @@ def _serve_parent() -> None:
 
 @contextmanager
 def local_workers(count: int | None) -> Iterator[Workers]:
-    count, others = count or os.cpu_count() or 1, set(multiprocessing.active_children())
+    count, others = count or os.process_cpu_count() or 1, set(multiprocessing.active_children())
     # Spawned, because neither CUDA nor the progress display's thread survives a fork.
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _serve_parent) as pool:
         try:

@@ -7,6 +7,7 @@ import numpy as np
 from hushfleet.fleet.local.conventions import Conventions
 from hushfleet.fleet.local.routes import CLOSED_COST, STEP, Tree, close, spread
 from hushfleet.fleet.local.tuning import Tuning
+from hushfleet.fleet.obstacle_memory import MAX_MEMORY_FACTOR
 from hushfleet.kernels import inlined, routine
 from hushfleet.maps import NO_VERTEX
 from hushfleet.planning.primitives import copy, fill, mix
@@ -15,7 +16,6 @@ from hushfleet.planning.vocabulary import FOREVER, Record, record
 NOBODY = -2  # in `Mind.signals`
 DEAD_STEPS = 5  # a robot that is asked to make way for this long, and shows no signal, is an obstacle
 LINGERING, SECOND_CALL = 2, 40  # steps; see `_presume`
-MAX_MEMORY_FACTOR = 16
 
 # `may_go` is the verdict of the right-of-way rule. The last three are the lengths of the lists in `Sight`.
 OWN = record("vertex target goal next_goal may_go visible closed robots")

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -30,6 +30,16 @@ def _side(point: Point, a: Point, b: Point) -> int:
     return (point[0] - a[0]) * (b[1] - a[1]) - (point[1] - a[1]) * (b[0] - a[0])
 
 
+def _hops_from(source: Point, exits: Callable[[Point], list[Point]], most: int = APART) -> dict[Point, int]:
+    hops, queue = {source: 0}, [source]
+    for point in queue:
+        for beyond in exits(point) if hops[point] < most else ():
+            if beyond not in hops:
+                hops[beyond] = hops[point] + 1
+                queue.append(beyond)
+    return hops
+
+
 class Network:
     """Its parts are in dictionaries and lists, whose order is the same on every machine."""
 
@@ -53,13 +63,7 @@ class Network:
         return points, neighbour_table([[number[to] for to in self.exits[point]] for point in points])
 
     def hops_from(self, source: Point, most: int) -> dict[Point, int]:
-        hops, queue = {source: 0}, [source]
-        for point in queue:
-            for beyond in self.exits[point] if hops[point] < most else ():
-                if beyond not in hops:
-                    hops[beyond] = hops[point] + 1
-                    queue.append(beyond)
-        return hops
+        return _hops_from(source, self.exits.__getitem__, most)
 
     def hops(self, a: Point, b: Point) -> int:
         """APART if there is no way. It searches from both ends, so a small part is soon ruled out."""
@@ -105,12 +109,7 @@ class Network:
         ends = [at for at in self._robbed() if at in chain or (at in self.exits and not self.is_stub(at))]
         worst: tuple[int, Lane | None] = 0, None
         for index, a in enumerate(ends):
-            hops, queue = {a: 0}, [a]
-            for point in queue:
-                for beyond in was[0] if (was := self._before.get(point)) else ():
-                    if beyond not in hops:
-                        hops[beyond] = hops[point] + 1
-                        queue.append(beyond)
+            hops = _hops_from(a, lambda point: was[0] if (was := self._before.get(point)) else [])
             for b in ends[:index]:
                 if b in hops and (detour := self.hops(a, b) - hops[b]) > worst[0]:
                     worst = detour, (a, b)
