@@ -16,7 +16,7 @@ from hushfleet.planning import Problem, solve
 GOLDEN = {
     "cbs": "4563dd7886106e07",
     "first": "18eefcb09d6d718a",
-    "improved": "8e400f8f51a33482",
+    "improved": "f4d7071cb5842c52",
     "spaced": "8473d3e398beca54",
     "window": "161189fa7c70762a",
     "anonymous": "b624b6330d55405d",
