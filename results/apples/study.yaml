@@ -3,10 +3,9 @@ name: apples
 kind: resilience
 scenario: apples
 seeds: 10
-set: {}
+set: {seed: 1000}
 arms:
   none: {}
-  prioritised: {learning.prioritised: true}
   random: {protocol: random}
   mandatory: {protocol: mandatory}
   full: {protocol: full}
@@ -19,4 +18,4 @@ perturbation: {kind: mixed}
 adapt: {learning.worlds: 4, learning.replay: 10000, learning.rate: 0.002, 
     learning.exploration: 0.15, learning.prioritised: false}
 settle_steps: 4000
-adapt_steps: 24000
+adapt_steps: 16000
