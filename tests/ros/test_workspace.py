@@ -25,7 +25,10 @@ def test_colcon_builds_the_workspace_and_its_entry_points_run(tmp_path):
         )
 
     options = shlex.join(["--cmake-args", *WHEEL_SETTINGS]) if environment else ""
-    built = shell(f"colcon build --base-paths '{SOURCE}' {options}")
+    # With the wheels, nodes load their own build of every message, so here one message does.
+    left_out = shutil.ignore_patterns("[!F]*.msg", "*.srv", "*.action") if environment else None
+    messages = shutil.copytree(SOURCE / "hushfleet_msgs", tmp_path / "messages", ignore=left_out)
+    built = shell(f"colcon build --base-paths '{messages}' '{SOURCE}/hushfleet_ros' {options}")
     assert built.returncode == 0, built.stdout + built.stderr
     install = tmp_path / "install"
     assert (install / "hushfleet_ros/share/hushfleet_ros/launch/sim.launch.py").is_file()
