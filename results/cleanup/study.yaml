@@ -2,17 +2,22 @@ version: 1
 name: cleanup
 kind: resilience
 scenario: cleanup-small
-seeds: 5
-set: {}
+seeds: 8
+set: {seed: 5000, map: cleanup-open, agents: 5, view: 3, learning.steps: 1600000,
+  learning.worlds: 64, learning.lstm: 32, learning.shared_weights: true}
 arms:
   none: {}
+  retrained: {}
+  oracle: {view: 7}
   influence: {protocol: influence}
   emergent-self: {protocol: emergent-self}
   emergent-group: {protocol: emergent-group}
 per_steps: 1000
-k: [50.0, 150.0, 200.0]
+k: [150.0]
 samples: 1
 perturbation: {kind: mixed}
-adapt: {learning.rate: 0.001}
-settle_steps: 128000
-adapt_steps: 128000
+adapt: {learning.rate: 0.001, learning.shared_weights: false}
+settle_steps: 0
+adapt_steps: 192000
+own_training: [oracle, influence, emergent-self, emergent-group]
+retraining: [retrained]
