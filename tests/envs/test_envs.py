@@ -53,11 +53,9 @@ def test_stepping_needs_a_reset():
 
 def test_the_pettingzoo_view_counts_episodes_for_its_schedule():
     env = hushfleet.parallel_env("apples", seed=0, perturbations=[{"kind": "wall", "k": 100, "episode": 2}])
-    drawn = []
-    for _ in range(4):
-        assert env.reset()[1]["agent_0"]["perturbations"] == len(env.changes)
-        drawn.append("share" in str(env.changes))  # a wall that waited for a robot has a later line
-    assert drawn == [False, False, True, False]
+    fired = [(env.reset()[1]["agent_0"]["perturbations"], "share" in str(env.changes)) for _ in range(4)]
+    assert fired == [(0, False), (0, False), (1, True), (1, False)]
+    assert env.changes == ["wall: closed (3, 6)"]  # it had waited for a robot to leave
 
 
 def test_unseeded_copies_differ_and_seeded_ones_do_not():
