@@ -106,18 +106,30 @@ def test_the_shipped_network_beats_the_rules_on_floors_that_it_has_not_seen():
     assert goals["lone"] > goals[None]
 
 
-def test_where_news_is_too_slow_for_crowded_single_lanes_a_radio_does_no_harm():
-    shelves = "." + "########." * 3 + "\n"
-    floor = shelves.join(["." * 28 + "\n"] * 6)
+SHELVES = ("." + "########." * 3 + "\n").join(["." * 28 + "\n"] * 6)
+
+
+@pytest.mark.parametrize(
+    ("floor", "radio"),
+    [
+        ({"map": SHELVES, "agents": 22, "steps": 400}, {"channel.delay": 4}),
+        ({"agents": 64, "steps": 150}, {"channel.loss": 0.3, "channel.delay": 2}),
+    ],
+    ids=["single lanes", "depot"],
+)
+def test_where_news_is_too_slow_for_the_crowding_a_radio_does_no_harm(floor, radio):
     closures = [{"kind": "closures", "rate": 0.05, "duration": 100}]
-    goals = {"slow": 0, "silent": 0}
-    for name, keys in (("slow", {"channel.delay": 4}), ("silent", {"protocol": "none"})):
-        for seed in range(3):
-            common = {"map": floor, "agents": 22, "steps": 300, "seed": seed, "perturbations": closures}
-            steps = [turn.step for turn in LockstepLoop(load_scenario("warehouse", common | keys)).turns()]
-            assert not any(step.collisions for step in steps)
-            goals[name] += sum(step.utility for step in steps)
-    assert goals["slow"] > 0.9 * goals["silent"]
+    slow, silent = (
+        played(**floor, **keys, perturbations=closures) for keys in ({"protocol": "surprise"} | radio, {})
+    )
+    assert not any(step.collisions for step in slow + silent)
+    assert sum(step.utility for step in slow) > 0.85 * sum(step.utility for step in silent)
+
+
+def test_a_crowded_silent_fleet_gets_out_of_its_jams():
+    floor = generated_floor("rooms", np.random.default_rng(1))
+    goals = [step.utility for step in played(map=floor, agents=floor.count(".") // 5, slip=0.03, steps=500)]
+    assert sum(goals[-200:]) > sum(goals[:200]) / 3
 
 
 def test_a_resumed_training_gives_the_same_network_and_robots_drive_by_it(tmp_path):

@@ -5,6 +5,7 @@ from itertools import islice, permutations
 
 import numpy as np
 
+from hushfleet.config.scenario import Scenario
 from hushfleet.fleet.checkpoints import LEAST_LEAD, Checkpoints
 from hushfleet.fleet.policies import Situation
 from hushfleet.maps import NO_VERTEX
@@ -15,7 +16,9 @@ WAIT_IN_THE_OPEN = 3  # steps
 WAIT_IN_A_LANE = 12  # turning back there means driving against the traffic
 LONGEST_WAIT = 24  # after which blueprints have failed to help
 SLOW_LEAD = 5  # steps from a report to its blueprint
-MOST_QUEUED = 0.22  # robots in single lanes to a vertex of the floor, times that lead
+MOST_QUEUED = 0.14  # robots to a vertex, times that lead
+MOST_QUEUED_BASES = 0.22  # likewise, of those in single lanes
+MOST_IN_THE_OPEN = 0.085  # robots to a vertex, of those outside single lanes, at any but the least lead
 
 
 @lru_cache(maxsize=2**16)
@@ -31,10 +34,14 @@ def _single_lane_share(floor: Floor) -> float:
     return float(np.mean(exits <= 2))
 
 
-def news_is_too_slow(checkpoints: Checkpoints, floor: Floor, robots: int) -> bool:
-    """In crowded single lanes, a queue then forms faster than blueprints clear it."""
-    crowding = robots * _single_lane_share(floor) / len(floor.roadmap)
-    return checkpoints.lead >= SLOW_LEAD and checkpoints.lead * crowding > MOST_QUEUED
+def news_is_too_slow(checkpoints: Checkpoints, floor: Floor, scenario: Scenario) -> bool:
+    """Queues then form faster than blueprints clear them, and robots do better by driving alone."""
+    if (lead := checkpoints.lead) == LEAST_LEAD:
+        return False
+    crowding, single = scenario.agents / len(floor.roadmap), _single_lane_share(floor)
+    if scenario.base:  # it sees no signals, so it has less to gain
+        return lead >= SLOW_LEAD and lead * crowding * single > MOST_QUEUED_BASES
+    return crowding * (1 - single) > MOST_IN_THE_OPEN or (lead >= SLOW_LEAD and lead * crowding > MOST_QUEUED)
 
 
 def replan_comes_soon(situation: Situation, checkpoints: Checkpoints, floor: Floor) -> bool:

@@ -5,8 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from hushfleet.fleet.goals import Goals
+from hushfleet.fleet.local.backoff import JAM_STEPS, Backoff
 from hushfleet.fleet.local.drivers import FIT, LocalDrivers
 from hushfleet.fleet.local.memory import OWN, Sight
+from hushfleet.fleet.local.routes import NO_LANE
 from hushfleet.fleet.policies import Situation
 from hushfleet.fleet.right_of_way import may_go
 from hushfleet.learning.policy import Policy, load_policy
@@ -16,6 +18,7 @@ from hushfleet.worlds.warehouse.floor import Floor
 from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 DEFAULT = "lone-no-priors"  # `lone` does no better for having them
+CROWD_TOLL, CROWD_TOLL_STEPS = 60, 100  # on lanes into a jam, so that the robot comes back by another way
 
 
 def lone_network(scenario: WarehouseScenario) -> Policy | None:
@@ -31,6 +34,8 @@ def lone_network(scenario: WarehouseScenario) -> Policy | None:
 
 
 class LoneDriver:
+    _backoff: Backoff
+
     def __init__(
         self, scenario: WarehouseScenario, floor: Floor, goals: Goals, robot: int, random: np.random.Generator
     ) -> None:
@@ -59,9 +64,11 @@ class LoneDriver:
             return None
         if situation.step != self._last_step + 1:
             self._drivers.resume(situation.step, obstacles)
+            self._backoff = Backoff(self._floor, self._random)
         elif by_choice and obstacles != self._obstacles:
             self._drivers.hear(obstacles - self._obstacles, self._obstacles - obstacles)
         self._last_step, self._obstacles = situation.step, obstacles
+        self._leave_jams(situation.view, obstacles)
         option = self._drivers.choose(self._sight(situation.view), self._network).item()
         go, signal = divmod(option, self._floor.actions.signals)
         return self._floor.actions.code(bool(go), signal)
@@ -71,11 +78,24 @@ class LoneDriver:
         """Most robots are never alone, and the tables are as large as the map."""
         return LocalDrivers(self._scenario, self._floor, self._random.integers(2**62, size=1))
 
+    def _leave_jams(self, view: View, obstacles: set[int]) -> None:
+        """A queue for a dead end is no jam. There the rules have robots take turns."""
+        backoff, (state,), (tolls,) = self._backoff, self._drivers.minds.states, self._drivers.minds.tolls
+        backoff.note(view)
+        if state["step"] >= state["defers_until"] + JAM_STEPS and backoff.begins(view, obstacles):
+            lanes = self._drivers.conventions.inward.lanes[list(view.robots)]
+            lanes = lanes[lanes != NO_LANE]
+            tolls["cost"][lanes] = CROWD_TOLL
+            tolls["until"][lanes] = state["step"] + backoff.steps_left + CROWD_TOLL_STEPS
+            state["costs_until"] = 0
+
     def _sight(self, view: View) -> Sight:
-        goals, next_goal = self._goals, view.goal
-        if goals.lifelong and view.goal != NO_VERTEX:
+        goals, goal, next_goal = self._goals, view.goal, view.goal
+        if self._backoff.steps_left:
+            goal = next_goal = self._backoff.place
+        elif goals.lifelong and view.goal != NO_VERTEX:
             next_goal = goals.goal(self._robot, goals.number_after(self._robot, view.goal_number, view.goal))
         lists = view.visible_vertices, view.closed_vertices, view.robot_vertices, view.robot_targets
         free = may_go(view, self._floor.following)  # only then are the options that move on offer
-        own = view.vertex, view.target, view.goal, next_goal, free, *map(len, lists[:3])
+        own = view.vertex, view.target, goal, next_goal, free, *map(len, lists[:3])
         return Sight(np.array([own], OWN), *(np.array(vertices, np.int32, ndmin=2) for vertices in lists))

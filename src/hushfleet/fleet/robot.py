@@ -142,8 +142,8 @@ class WarehouseRobot(Robot):
 
     def _leaves_blueprints(self) -> bool:
         """All robots decide this alike, from the pace that they have agreed on."""
-        sync, robots = self.plan_sync, self._scenario.agents
-        return self._lone.takes_over and news_is_too_slow(sync.checkpoints, self._floor, robots)
+        checkpoints = self.plan_sync.checkpoints
+        return self._lone.takes_over and news_is_too_slow(checkpoints, self._floor, self._scenario)
 
     def _replans_soon(self, situation: Situation) -> bool:
         in_touch = not self._silent and self.member.state in (State.SYNCED, State.BEHIND)
