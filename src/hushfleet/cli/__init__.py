@@ -1,5 +1,6 @@
 """The `hushfleet` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -36,8 +37,11 @@ def main() -> None:
     """The one place where errors become messages and exit codes."""
     # Hushfleet's arrays are small, and a run is many processes: thread pools would only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # importing numba or torch makes many objects, and no garbage
     try:
         app()
     except (InputError, RunError, OSError) as error:
         print(f"hushfleet: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or the exit would spend a second in collecting them
