@@ -67,5 +67,5 @@ def test_a_container_refuses_to_start_with_the_authoritys_key(key, refused, tmp_
 
 
 def test_the_docs_make_the_keystore_outside_the_checkout():
-    folders = re.findall(r"create_(?:keystore|enclave) (\S+)", (ROOT / "docs/robots.md").read_text())
+    folders = re.findall(r"create_(?:keystore|enclave) (\S+)", (ROOT / "docs/network.md").read_text())
     assert folders and all(folder.startswith("~/") for folder in folders)
