@@ -45,7 +45,8 @@ tools: setup
 	@touch $@
 
 # numba's cache misses an edit to a callee in another file, so any edit to a kernel clears all of it.
-.venv/compiled: .venv/installed $(shell grep -rlE '^@[a-z_]*(kernel|routine|inlined)' src/hushfleet --include='*.py')
+.venv/compiled: .venv/installed $(shell grep -rlE '^@[a-z_]*(kernel|routine|inlined)' src/hushfleet --include='*.py') \
+  src/hushfleet/fleet/obstacle_memory.py
 	@find src -name '*.nb[ic]' -delete
 	$(BIN)/python -m hushfleet.sim.warm_up
 	@touch $@

@@ -18,3 +18,8 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public benchmark maps are absent; set HUSHFLEET_DATA to their folder")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_docs.py", "test_deployed.py"))

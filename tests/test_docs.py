@@ -1,4 +1,5 @@
-"""The examples of every page run, in order, in an empty folder. Only their lengths are cut.
+"""The examples of every page run, in order, in an empty folder. Their lengths are cut, and runs stay in one
+process, which `tests/ros` shows to give the same result.
 
 A block whose first line is a comment with a file's name is saved as that file. Other commands than
 `hushfleet` need a ROS install, Docker or a peer, and are left out.
@@ -26,10 +27,11 @@ NEEDS_A_FLEET = re.compile(r"rosbag2_|robot_0/|^hushfleet (robot|station|fleet|d
 
 def shortened(words):
     verb, name = words[:2]
-    if verb == "run" and not any(word.startswith("steps=1") for word in words):
-        return [*words, f"--set=steps={1 if name == 'turtlebots' else 20}"]
+    if verb == "run":
+        is_short = any(word.startswith("steps=1") for word in words)
+        return [*words, "--no-ros", *[f"--set=steps={1 if name == 'turtlebots' else 20}"] * (not is_short)]
     if verb == "train":
-        return [*words, "--set=learning.steps=1"]
+        return [*words, "--set=learning.steps=1", *["--set=episode_steps=10"] * (name == "lone")]
     if verb == "study":
         study = load_study(name)
         keys = ["seeds=1", "steps=20" if study.kind == "runs" else "learning.steps=1"]

@@ -12,7 +12,7 @@ RUNS = {
 }
 TRACES = {
     "clean": "073abb99cc293ff5c45e9e2a2705882326c4afbdab2a330e0f4d8481e1698be2",
-    "lossy": "362ba7583cd8a82f12111a6bd3beb7d55719b9f5abb128a925ac4f3e6ee50288",
+    "lossy": "d03a1c2b7994e5655fab2678f89f332d4892cb1af945d6781d3b3f604d4ad379",
 }
 
 

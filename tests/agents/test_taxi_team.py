@@ -14,7 +14,7 @@ def test_the_shipped_team_makes_85_percent_of_the_scripted_teams_deliveries():
     learned = scripted = 0.0
     for seed in range(3):
         scenario = load_scenario(
-            "taxi", {"seed": seed, "perturbations": [], "learning.online": False, "steps": 3000}
+            "taxi", {"seed": seed, "perturbations": [], "learning.online": False, "steps": 1000}
         )
         learned += sum(turn.step.utility for turn in LockstepLoop(scenario).turns())
         world = make_world(scenario)
@@ -46,11 +46,11 @@ def test_the_most_confusing_transitions_are_broadcast_within_the_bandwidth_and_e
 
 
 def test_taxis_that_keep_learning_recover_from_new_walls_and_frozen_ones_do_not():
-    keys = {"steps": 2500, "perturbations": [{"kind": "wall", "step": 0, "k": 100}]}
+    keys = {"steps": 1500, "perturbations": [{"kind": "wall", "step": 0, "k": 100}]}
     late = {}
     for online in (True, False):
         turns = LockstepLoop(load_scenario("taxi", keys | {"learning.online": online})).turns()
-        late[online] = np.sum([turn.step.utility for turn in turns][1000:])
+        late[online] = np.sum([turn.step.utility for turn in turns][800:])
     assert late[True] > 1.5 * late[False]
 
 

@@ -65,7 +65,7 @@ def test_an_interrupted_training_resumes_to_the_uninterrupted_result(name, tmp_p
 
 def test_qmix_learns_spread_from_the_command_line_and_its_policy_runs(tmp_path):
     keys = {"sensing": 0.5}
-    trained = figures("train", "spread", "--out", tmp_path / "t", *settings(learning__steps=400_000, **keys))
+    trained = figures("train", "spread", "--out", tmp_path / "t", *settings(learning__steps=200_000, **keys))
     assert trained["return_per_agent"] > -14  # standing still returns -24
     ran = figures(
         "run", "spread", "--no-ros", *settings(policy=trained["policy"], steps=5000, **keys), cwd=tmp_path

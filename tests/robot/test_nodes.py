@@ -87,7 +87,7 @@ def test_a_base_stops_for_each_operator_and_each_death(tmp_path):
         rig.spin_until(lambda: rig.told("safety", "armed") == "False")
         rig.commands.clear()
         rig.spin_until(lambda: len(rig.commands) > 20 and not rig.told("safety", "cannot_arm"))
-        assert rig.told("safety") == "disarmed"
+        rig.spin_until(lambda: rig.told("safety") == "disarmed")  # it is from the output before
         assert not any(speed or turn for _, speed, turn in rig.commands)
 
         # No teammate could remind it of this stop.

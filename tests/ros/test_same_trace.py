@@ -13,7 +13,7 @@ from hushfleet.learning.training import make_trainer
 
 FAULTS = {"channel.loss": 0.3, "channel.delay": 2, "channel.range": 5, "channel.jamming": [[60, 80]]}
 WALLS = {"perturbations": [{"kind": "wall", "step": 50, "k": 100}]}
-CASES = {"taxi": {"steps": 300} | WALLS | FAULTS, "spread": {"steps": 100}}
+CASES = {"taxi": {"steps": 300, "learning.online": False} | WALLS | FAULTS, "spread": {"steps": 100}}
 
 
 def comparable(figures):

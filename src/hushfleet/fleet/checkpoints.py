@@ -13,8 +13,9 @@ from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 REFRESH_STEPS = 12  # a lifelong blueprint is followed for no longer
 LOOKAHEAD = 12  # steps that a blueprint reaches past its last use
 PERIODIC_PERIOD = 12
+SMALL_FLEET = 48
 # Up to so many robots, the period and the stride. In a larger fleet news comes faster, and replans cost more.
-BY_SIZE = ((48, 6, 1), (96, 6, 2), (144, 6, 3), (300, 6, 6), (math.inf, 12, 12))
+BY_SIZE = ((SMALL_FLEET, 6, 1), (96, 6, 2), (144, 6, 3), (300, 6, 6), (math.inf, 12, 12))
 LEAST_LEAD = 2  # a step for a report to arrive, and one to signal the new blueprint's first move
 SLOTS_TO_AN_ECHO = 2  # it is longer than a report
 MOST_ECHO_STEPS = 3

@@ -6,7 +6,7 @@ from itertools import islice, permutations
 import numpy as np
 
 from hushfleet.config.scenario import Scenario
-from hushfleet.fleet.checkpoints import LEAST_LEAD, Checkpoints
+from hushfleet.fleet.checkpoints import LEAST_LEAD, SMALL_FLEET, Checkpoints
 from hushfleet.fleet.policies import Situation
 from hushfleet.maps import NO_VERTEX
 from hushfleet.worlds.warehouse.floor import Floor, Pathfinder
@@ -41,7 +41,9 @@ def news_is_too_slow(checkpoints: Checkpoints, floor: Floor, scenario: Scenario)
     crowding, single = scenario.agents / len(floor.roadmap), _single_lane_share(floor)
     if scenario.base:  # it sees no signals, so it has less to gain
         return lead >= SLOW_LEAD and lead * crowding * single > MOST_QUEUED_BASES
-    return crowding * (1 - single) > MOST_IN_THE_OPEN or (lead >= SLOW_LEAD and lead * crowding > MOST_QUEUED)
+    if scenario.agents > SMALL_FLEET and crowding * (1 - single) > MOST_IN_THE_OPEN:
+        return True
+    return lead >= SLOW_LEAD and lead * crowding > MOST_QUEUED
 
 
 def replan_comes_soon(situation: Situation, checkpoints: Checkpoints, floor: Floor) -> bool:
