@@ -16,3 +16,5 @@ perturbation: {kind: mixed}
 adapt: {}
 settle_steps: 0
 adapt_steps: 0
+own_training: []
+retraining: []
