@@ -3,20 +3,17 @@ kind: resilience
 scenario: cleanup-small
 seeds: 8
 set:
-  seed: 6000 # no tuning has seen these seeds
+  seed: 5000 # no tuning has seen these seeds
   map: cleanup-open
   agents: 5
   view: 3
-  learning.steps: 1400000
-  learning.rate: 0.008
-  learning.entropy: 0.003
-  learning.td_lambda: 0.95
+  learning.steps: 1600000
   learning.worlds: 64
   learning.lstm: 32
   learning.shared_weights: true
 # Once deployed, each robot learns by itself.
 adapt: {learning.rate: 0.001, learning.shared_weights: false}
-adapt_steps: 128000
+adapt_steps: 192000
 k: [150]
 own_training: [oracle, influence, emergent-self, emergent-group]
 retraining: [retrained]
