@@ -131,9 +131,8 @@ def test_every_shipped_study_runs_its_first_and_last_arm_when_cut_short(name, mo
             "k": study.k[-1:],
             "adapt.learning.worlds": 2,
         }
-    first, *_, last = (
-        job for job in jobs_of(load_study(name, short)) if job.arm != "blueprint"
-    )  # it is long
+    # The arm `blueprint` sets its own length.
+    first, *_, last = (job for job in jobs_of(load_study(name, short)) if job.arm != "blueprint")
     rows, policy = work(first)
     assert rows
     assert bool(policy) == (first.arm == SHARED)

@@ -19,6 +19,7 @@ from hushfleet.worlds.warehouse.scenario import WarehouseScenario
 
 DEFAULT = "lone-no-priors"  # `lone` does no better for having them
 CROWD_TOLL, CROWD_TOLL_STEPS = 60, 100  # on lanes into a jam, so that the robot comes back by another way
+ASK_AGAIN_STEPS = 32
 
 
 def lone_network(scenario: WarehouseScenario) -> Policy | None:
@@ -68,6 +69,8 @@ class LoneDriver:
         elif by_choice and obstacles != self._obstacles:
             self._drivers.hear(obstacles - self._obstacles, self._obstacles - obstacles)
         self._last_step, self._obstacles = situation.step, obstacles
+        if self._scenario.has_orders and situation.step % ASK_AGAIN_STEPS == 0:
+            self._ask_again(situation.view)
         self._leave_jams(situation.view, obstacles)
         option = self._drivers.choose(self._sight(situation.view), self._network).item()
         go, signal = divmod(option, self._floor.actions.signals)
@@ -77,6 +80,11 @@ class LoneDriver:
     def _drivers(self) -> LocalDrivers:
         """Most robots are never alone, and the tables are as large as the map."""
         return LocalDrivers(self._scenario, self._floor, self._random.integers(2**62, size=1))
+
+    def _ask_again(self, view: View) -> None:
+        """A teammate that did not make way may have been serving a stop, and have finished by now."""
+        self._drivers.hear((), view.robots)
+        self._drivers.minds.places["ignored"][:, list(view.robots)] = 0
 
     def _leave_jams(self, view: View, obstacles: set[int]) -> None:
         """A queue for a dead end is no jam. There the rules have robots take turns."""

@@ -128,7 +128,7 @@ class WarehouseRobot(Robot):
             self.follower.leave_blueprint()
             return self._floor.actions.give_up
         situation = self.situation()
-        if (action := self._lone.drive(situation, obstacles, self._leaves_blueprints())) is not None:
+        if (action := self._drive_alone(situation, obstacles)) is not None:
             self.follower.leave_blueprint()
             return action
         manoeuvre = self.policy(situation, self._random)
@@ -139,6 +139,9 @@ class WarehouseRobot(Robot):
         ):
             manoeuvre = Manoeuvre.FOLLOW
         return self.follower.drive(self.step, self.view, obstacles, manoeuvre)
+
+    def _drive_alone(self, situation: Situation, obstacles: set[int]) -> int | None:
+        return self._lone.drive(situation, obstacles, self._leaves_blueprints())
 
     def _leaves_blueprints(self) -> bool:
         """All robots decide this alike, from the pace that they have agreed on."""

@@ -8,6 +8,7 @@ from fleet.orders.rig import Fleet
 from hushfleet.errors import InputError
 
 STARTS = [[0, 0], [11, 0], [11, 6]]
+DRIVING = {"by blueprint": {}, "by the rules": {"policy": "local"}, "on a slow radio": {"channel.delay": 6}}
 
 
 def test_the_nearest_robot_serves_each_stop_for_its_time_and_the_others_stay_where_they_are():
@@ -108,10 +109,24 @@ def test_a_low_battery_finishes_its_load_then_charges_and_takes_no_order_until_i
     fleet.run_until(lambda: fleet.state(waiting) == "done" and fleet.where(1) == "5,6")
 
 
-def test_robots_leave_a_closed_area_and_keep_out_until_it_is_reopened():
-    fleet = Fleet(starts=[[0, 0], [5, 1], [11, 6]])
+@pytest.mark.parametrize("keys", DRIVING.values(), ids=DRIVING)
+def test_no_teammate_pushes_a_robot_off_the_stop_that_it_serves(keys):
+    fleet = Fleet(starts=STARTS, **keys)
+    fleet.order([4, 3], wait="confirm", robot="robot_0")
+    fleet.run_until(lambda: fleet.robots[0].orders.awaited)
+    second = fleet.order([4, 3], robot="robot_1")
+    for _ in range(80):
+        fleet.turn()
+        assert fleet.where(0) == "4,3"
+    assert fleet.robots[0].orders.confirm(True)
+    fleet.run_until(lambda: fleet.state(second) == "done")
+
+
+@pytest.mark.parametrize("keys", DRIVING.values(), ids=DRIVING)
+def test_robots_leave_a_closed_area_and_keep_out_until_it_is_reopened(keys):
+    fleet = Fleet(starts=[[0, 0], [5, 1], [11, 6]], **keys)
     area = fleet.register.areas.close("4,0", "7,5")
-    fleet.run(30)
+    fleet.run(80)
     id = fleet.order([11, 0], robot="robot_0")
 
     def has_gone_round():

@@ -28,7 +28,7 @@ class Backoff:
 
     def note(self, view: View) -> None:
         """Call this in each step."""
-        if view.goal != self._goal:
+        if view.goal != self._goal or view.goal == view.vertex:
             self._goal, self.steps_left = view.goal, 0
             self._doublings = max(self._doublings - 1, 0)
             self._trail.clear()

@@ -40,6 +40,10 @@ class OrderExecutor:
         return self.itinerary.goal(self.number)
 
     @property
+    def is_serving(self) -> bool:
+        return self._waited > 0
+
+    @property
     def awaited(self) -> Visit | None:
         """The stop at which the robot stands until its payload software confirms."""
         if (

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hushfleet.agents.roles import Decision
 from hushfleet.config.scenario import Scenario
 from hushfleet.fleet.goals import Goals
@@ -9,6 +11,7 @@ from hushfleet.fleet.orders.agenda import Agenda, Site, agenda_in
 from hushfleet.fleet.orders.dispatch import Dispatch
 from hushfleet.fleet.orders.executor import OrderExecutor
 from hushfleet.fleet.orders.replica import MemoryStore, Store
+from hushfleet.fleet.policies import Situation
 from hushfleet.fleet.repair import State
 from hushfleet.fleet.robot import WarehouseRobot
 from hushfleet.fleet.team_member import TeamMember
@@ -16,6 +19,7 @@ from hushfleet.maps import NO_VERTEX
 from hushfleet.messages.broadcast import Broadcast
 from hushfleet.messages.records import Observation, View
 from hushfleet.radio.air_time import step_seconds
+from hushfleet.worlds.warehouse.actions import NO_SIGNAL
 from hushfleet.worlds.warehouse.floor import Pathfinder
 from hushfleet.worlds.warehouse.scenario import warehouse_keys
 
@@ -86,6 +90,15 @@ class OrderRobot(WarehouseRobot):
 
     def _obstacles(self) -> set[int]:
         return super()._obstacles() | self._agenda.closed([self.view.vertex])
+
+    def _drive_alone(self, situation: Situation, obstacles: set[int]) -> int | None:
+        """The local rules would drive through a closed area that looks open, and leave a stop to make way."""
+        view = situation.view
+        if barred := self._agenda.closed([view.vertex]).intersection(view.visible):
+            view = replace(view, closed_vertices=np.array(sorted(barred.union(view.closed)), np.int32))
+        action = super()._drive_alone(situation._replace(view=view), obstacles)
+        stays = action is not None and self.orders.is_serving
+        return self._floor.actions.code(False, NO_SIGNAL) if stays else action
 
     def _gives_up(self, obstacles: set[int]) -> bool:
         """The world has no goal to give up. An order fails if there is no way to its stop for too long."""
