@@ -106,24 +106,30 @@ def test_the_shipped_network_beats_the_rules_on_floors_that_it_has_not_seen():
     assert goals["lone"] > goals[None]
 
 
-SHELVES = ("." + "########." * 3 + "\n").join(["." * 28 + "\n"] * 6)
-
-
-@pytest.mark.parametrize(
-    ("floor", "radio"),
-    [
-        ({"map": SHELVES, "agents": 22, "steps": 400}, {"channel.delay": 4}),
-        ({"agents": 64, "steps": 150}, {"channel.loss": 0.3, "channel.delay": 2}),
-    ],
-    ids=["single lanes", "depot"],
-)
-def test_where_news_is_too_slow_for_the_crowding_a_radio_does_no_harm(floor, radio):
+def test_where_news_is_too_slow_for_crowded_single_lanes_a_radio_does_no_harm():
+    shelves = "." + "########." * 3 + "\n"
+    floor = shelves.join(["." * 28 + "\n"] * 6)
     closures = [{"kind": "closures", "rate": 0.05, "duration": 100}]
-    slow, silent = (
-        played(**floor, **keys, perturbations=closures) for keys in ({"protocol": "surprise"} | radio, {})
-    )
+    goals = {"slow": 0, "silent": 0}
+    for name, keys in (("slow", {"channel.delay": 4}), ("silent", {"protocol": "none"})):
+        for seed in range(3):
+            common = {"map": floor, "agents": 22, "steps": 300, "seed": seed, "perturbations": closures}
+            steps = [turn.step for turn in LockstepLoop(load_scenario("warehouse", common | keys)).turns()]
+            assert not any(step.collisions for step in steps)
+            goals[name] += sum(step.utility for step in steps)
+    assert goals["slow"] > 0.9 * goals["silent"]
+
+
+def test_nor_does_a_lossy_and_late_one_on_a_crowded_open_floor():
+    keys = {
+        "agents": 64,
+        "steps": 150,
+        "perturbations": [{"kind": "closures", "rate": 0.05, "duration": 100}],
+    }
+    radio = {"protocol": "surprise", "channel.loss": 0.3, "channel.delay": 2}
+    slow, silent = played(**keys, **radio), played(**keys)
     assert not any(step.collisions for step in slow + silent)
-    assert sum(step.utility for step in slow) > 0.85 * sum(step.utility for step in silent)
+    assert sum(step.utility for step in slow) > 0.9 * sum(step.utility for step in silent)
 
 
 def test_a_crowded_silent_fleet_gets_out_of_its_jams():

@@ -126,7 +126,7 @@ def test_no_teammate_pushes_a_robot_off_the_stop_that_it_serves(keys):
 def test_robots_leave_a_closed_area_and_keep_out_until_it_is_reopened(keys):
     fleet = Fleet(starts=[[0, 0], [5, 1], [11, 6]], **keys)
     area = fleet.register.areas.close("4,0", "7,5")
-    fleet.run(80)
+    fleet.run(30)
     id = fleet.order([11, 0], robot="robot_0")
 
     def has_gone_round():
