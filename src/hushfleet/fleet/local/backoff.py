@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from hushfleet.maps import NO_VERTEX
+from hushfleet.maps.search import explore
 from hushfleet.messages.records import View
 from hushfleet.worlds.warehouse.floor import Floor
 
@@ -55,9 +56,9 @@ class Backoff:
 
     def _farthest(self, start: int, barred: set[int]) -> tuple[int, list[int]]:
         """How far it can go, and where to. A one-way lane may lead where there is no way back from."""
-        ring, barred = [start], barred | {start, NO_VERTEX, *self._floor.outskirts}
-        for moves in range(FARTHEST):
-            if not (onward := {other for vertex in ring for other in self._floor.exits[vertex]} - barred):
-                return moves, ring
-            ring, barred = sorted(onward), barred | onward
-        return FARTHEST, ring
+        floor, search = self._floor, self._floor.search
+        blocked = np.zeros(len(floor.roadmap), np.bool_)
+        blocked[[*barred, *floor.outskirts]] = True
+        found = search.order[: explore(floor.roadmap.neighbours, blocked, start, NO_VERTEX, FARTHEST, search)]
+        moves = int(search.hops[found[-1]])
+        return moves, sorted(found[search.hops[found] == moves].tolist())
